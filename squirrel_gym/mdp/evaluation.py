@@ -1,0 +1,86 @@
+"""Scoring a policy within the env's step limit."""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..validation import check_integer
+from .policies import as_probabilities, sample_episodes
+from .problem import EnvLike, Problem, as_problem
+from .sweeps import Sweeper, push_forward
+
+_ceilings: WeakKeyDictionary[Problem, float] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a policy earns, undiscounted, within `step_limit` steps.
+
+    `ceiling` is the highest mean return of any policy. A sampled score has none; it has a 95%
+    `interval` for its mean return, and says `why_sampled`. `success_rate` is None if unknown.
+    """
+
+    mean_return: float
+    success_rate: float | None
+    mean_length: float
+    ceiling: float | None
+    exact: bool
+    step_limit: int
+    interval: tuple[float, float] | None = None
+    why_sampled: str | None = None
+
+
+def evaluate(policy: ArrayLike, env: EnvLike, *, episodes: int = 1000, seed: int = 0) -> Score:
+    """Score `policy` exactly or, where the table cannot be trusted, on seeded `episodes`."""
+    episodes, seed = check_integer("episodes", episodes, 2), check_integer("seed", seed, 0)
+    problem = as_problem(env)
+    if problem.why_stepped:
+        return _sampled_score(policy, problem, episodes, seed)
+    table, goals, limit = problem.table, problem.goals, problem.step_limit
+    rows = as_probabilities(policy, table.n_states, table.n_actions)
+    outcomes = table.offsets, table.next_state, table.probability, table.terminated
+    counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
+    chance, total, successes, length = problem.start.copy(), 0.0, 0.0, 0.0
+    batch = max(1, 50_000_000 // len(table.next_state))  # Ctrl-C is seen between batches
+    for done in range(0, limit, batch):
+        steps = min(batch, limit - done)
+        part = push_forward(*outcomes, table.expected_reward, counted, rows, chance, steps)
+        total, successes, length = total + part[0], successes + part[1], length + part[2]
+        if steps == batch and not chance.any():
+            break
+    success_rate = None if goals is None else min(successes, 1.0)
+    return Score(total, success_rate, length, ceiling(problem), True, limit)
+
+
+def ceiling(problem: Problem) -> float:
+    """The highest mean return within the step limit, by backward induction."""
+    if problem not in _ceilings:
+        table = problem.table
+        sweeper = Sweeper(table, 1.0, in_place=False)
+        sweeper.sweep(problem.step_limit, 1e-15 * float(np.abs(table.expected_reward).max()))
+        _ceilings[problem] = float((problem.start * sweeper.values).sum())
+    return _ceilings[problem]
+
+
+def _sampled_score(policy: ArrayLike, problem: Problem, episodes: int, seed: int) -> Score:
+    from scipy.special import stdtrit  # exact scores do without SciPy's import time
+
+    sample = islice(sample_episodes(policy, problem, seed), episodes)
+    returns, lengths, successes = zip(*sample, strict=True)
+    mean = float(np.mean(returns))
+    margin = float(stdtrit(episodes - 1, 0.975) * np.std(returns, ddof=1) / math.sqrt(episodes))
+    known = any(success is not None for success in successes)
+    return Score(
+        mean_return=mean,
+        success_rate=successes.count(True) / episodes if known else None,
+        mean_length=float(np.mean(lengths)),
+        ceiling=None,
+        exact=False,
+        step_limit=problem.step_limit,
+        interval=(mean - margin, mean + margin),
+        why_sampled=problem.why_stepped,
+    )

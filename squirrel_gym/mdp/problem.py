@@ -1,0 +1,144 @@
+"""What training, solving and scoring need to know about an env."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+
+from ..validation import check_integer, check_names
+from . import trust
+from .spaces import numbering
+from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table
+from .trust import Env
+
+DEFAULT_STEP_LIMIT = 1000
+MAX_PAIRS = 2**26
+
+
+class Problem:
+    """An env with its states and actions numbered, its real step limit and, if it has one, its
+    table."""
+
+    def __init__(self, env: Env) -> None:
+        if not isinstance(env, gym.Env):
+            raise TypeError(f"expected an env id or a gymnasium.Env, not {type(env).__name__}")
+        self.env = env
+        self.base: Any = env.unwrapped
+        self.name: str = self.base.spec.id if self.base.spec else type(self.base).__name__
+        self.states = numbering(env.observation_space)
+        self.actions = numbering(env.action_space)
+        if self.states.size * self.actions.size > MAX_PAIRS:
+            raise ValueError(
+                f"{self.name} has {self.states.size:,} states and {self.actions.size:,} actions; "
+                f"a table holds at most {MAX_PAIRS:,} pairs of them"
+            )
+
+    @cached_property
+    def step_limit(self) -> int:
+        """The smallest limit among the wrappers (`spec` can report another), or a default."""
+        timers = (w for w in trust.layers(self.env) if isinstance(w, gym.wrappers.TimeLimit))
+        limit = min((timer._max_episode_steps for timer in timers), default=None)
+        return limit or max(DEFAULT_STEP_LIMIT, getattr(self.base, "suggested_step_limit", 0))
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """The arguments that make this env again, wherever that is done."""
+        given = dict(self.base.spec.kwargs) if self.base.spec else {}
+        given.pop("render_mode", None)
+        if hasattr(self.base, "portable_arguments"):
+            return dict(self.base.portable_arguments(given))
+        if isinstance(self.base, FrozenLakeEnv) and given.get("map_name", "") is None:
+            given["desc"] = self.base.desc  # the lake was drawn at random
+        if isinstance(self.base, FrozenLakeEnv) and given.get("desc") is not None:
+            given["desc"] = [row.tobytes().decode() for row in self.base.desc]
+        return given
+
+    @cached_property
+    def table(self) -> Table:
+        """The env's table; a ValueError says why there is none that describes it."""
+        if reason := trust.why_table_misleads(self.env):
+            raise ValueError(f"cannot use the table of {self.name}: {reason}")
+        if isinstance(getattr(self.base, "table", None), Table):
+            return self.base.table  # type: ignore[no-any-return]
+        if not hasattr(self.base, "P"):
+            raise ValueError(f"{self.name} has no table P of its transitions")
+        spaces = self.env.observation_space, self.env.action_space
+        if not all(isinstance(space, gym.spaces.Discrete) for space in spaces):
+            raise ValueError(f"the table P of {self.name} needs Discrete spaces")
+        states, actions = (
+            range(space.element(0), space.element(space.size))
+            for space in (self.states, self.actions)
+        )
+        return Table.from_toy_text(self.base.P, states, actions)
+
+    @cached_property
+    def start(self) -> Floats:
+        """The chance of starting in each state."""
+        chances = np.array(getattr(self.base, "initial_state_distrib", ()), np.float64)
+        if chances.shape != (self.states.size,) or not (
+            chances.min() >= 0 and abs(chances.sum() - 1) <= PROBABILITY_TOLERANCE
+        ):
+            raise ValueError(f"{self.name} needs an initial_state_distrib that sums to 1")
+        return chances
+
+    @cached_property
+    def why_stepped(self) -> str | None:
+        """Why the table cannot stand in for the env, or None if it can."""
+        reason = trust.why_table_is_untrusted(self.env)
+        if reason is None:
+            try:
+                _ = self.table, self.start
+            except ValueError as error:
+                return str(error)
+        return reason
+
+    @cached_property
+    def goals(self) -> Flags | None:
+        """For each state of the unwrapped env, whether ending there is a success, if known."""
+        base = self.base
+        if isinstance(base, FrozenLakeEnv):
+            return np.ravel(base.desc == b"G")
+        if isinstance(base, CliffWalkingEnv):
+            return np.arange(base.nS) == base.nS - 1
+        if isinstance(base, TaxiEnv):
+            _, _, passenger, destination = np.array([[*base.decode(s)] for s in base.P]).T
+            return np.asarray(passenger == destination)
+        if hasattr(base, "goal_states"):
+            states = numbering(base.observation_space)
+            return np.isin(np.arange(states.size), [*map(states.index, base.goal_states)])
+        return None
+
+
+EnvLike = str | Env | Problem
+
+
+def as_problem(env: EnvLike) -> Problem:
+    if isinstance(env, Problem):
+        return env
+    return Problem(make_env(env) if isinstance(env, str) else env)
+
+
+def make_env(
+    env_id: str, arguments: Mapping[str, Any] | None = None, step_limit: int | None = None
+) -> Env:
+    """`gym.make`, with errors that name a mistyped id or argument."""
+    arguments = dict(arguments or {})
+    step_limit = arguments.pop("max_episode_steps", step_limit)
+    if step_limit is not None and step_limit != -1:
+        step_limit = check_integer("the step limit", step_limit, 1)
+    try:
+        return gym.make(env_id, max_episode_steps=step_limit, **arguments)
+    except gym.error.UnregisteredEnv:
+        check_names("env", [env_id], gym.registry)
+        raise
+    except (TypeError, LookupError) as error:
+        creator = gym.spec(env_id.rpartition(":")[2]).entry_point
+        creator = load_env_creator(creator) if isinstance(creator, str) else creator
+        if creator is not None and not inspect.getfullargspec(creator).varkw:
+            check_names(f"{env_id} argument", arguments, inspect.signature(creator).parameters)
+        raise ValueError(f"cannot make {env_id} with {arguments}: {error!r}") from error

@@ -1,0 +1,167 @@
+"""The compiled inner loops of solving and scoring."""
+
+import numpy as np
+
+from ..jit import cached_jit
+from .table import Flags, Floats, Indices, Integers, Table
+
+# States are swept in blocks, and a block is skipped while nothing that it leads to has changed.
+BLOCK = 32
+# Less probability than this is dropped, since arithmetic on denormal numbers is very slow.
+NEGLIGIBLE = 1e-200
+
+
+class Sweeper:
+    """Repeats the Bellman backup over all states, starting from values of zero."""
+
+    def __init__(self, table: Table, gamma: float, *, in_place: bool) -> None:
+        """In place, values converge sooner. Otherwise n sweeps give the best n-step return."""
+        self.table, self.gamma = table, gamma
+        self.values = np.zeros(table.n_states)
+        self._updated = self.values if in_place else self.values.copy()
+        firsts = table.offsets[: -1 : BLOCK * table.n_actions]
+        self._lowest = np.minimum.reduceat(table.next_state, firsts) // BLOCK
+        self._highest = np.maximum.reduceat(table.next_state, firsts) // BLOCK
+        self._stale = np.ones(len(firsts), np.bool_)
+        # Compiled code does not see Ctrl-C, so it gets a fraction of a second's work at a time.
+        self.batch = max(1, 50_000_000 // len(table.next_state))
+
+    def sweep(self, times: int, tolerance: float) -> bool:
+        """Sweep `times` times. Stop early, and return True, once no value moves by `tolerance`."""
+        table = self.table
+        model = table.offsets, table.next_state, table.onward, table.expected_reward
+        state = self.values, self._updated, self._stale, self._lowest, self._highest
+        in_place = self._updated is self.values
+        return any(
+            _sweep(*model, *state, in_place, self.gamma, min(self.batch, times - done), tolerance)
+            for done in range(0, times, self.batch)
+        )
+
+    def refresh(self) -> None:
+        """Make the next sweep visit every block."""
+        self._stale[:] = True
+
+
+@cached_jit
+def _sweep(
+    offsets: Indices,
+    next_state: Indices,
+    onward: Floats,
+    expected_reward: Floats,
+    values: Floats,
+    updated: Floats,
+    stale: Flags,
+    lowest: Indices,
+    highest: Indices,
+    in_place: bool,
+    gamma: float,
+    times: int,
+    tolerance: float,
+) -> bool:
+    n_states, n_blocks = len(values), len(stale)
+    n_actions = len(expected_reward) // n_states
+    moved = np.empty(n_blocks + 1, np.int64)
+    for sweep in range(times):
+        # Changing direction carries news across the table both ways.
+        first, last, step = (n_blocks - 1, -1, -1) if sweep % 2 else (0, n_blocks, 1)
+        for block in range(first, last, step):
+            moved[block + 1] = 0
+            if not stale[block]:
+                continue
+            end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
+            for state in range(block * BLOCK, end):
+                best = -np.inf
+                for action in range(n_actions):
+                    # Unsigned indices spare numba its check for negative ones.
+                    pair = np.uint64(state * n_actions + action)
+                    future, outcome = 0.0, np.uint64(offsets[pair])
+                    while outcome < offsets[pair + np.uint64(1)]:
+                        future += onward[outcome] * values[next_state[outcome]]
+                        outcome += np.uint64(1)
+                    value = expected_reward[pair] + gamma * future
+                    best = value if value > best else best
+                moved[block + 1] |= abs(best - values[state]) > tolerance
+                updated[state] = best
+        moved[0] = 0
+        for block in range(n_blocks):
+            moved[block + 1] += moved[block]
+            if stale[block] and not in_place:
+                end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
+                for state in range(block * BLOCK, end):
+                    values[state] = updated[state]
+        if moved[n_blocks] == 0:
+            return True
+        for block in range(n_blocks):
+            stale[block] = moved[highest[block] + 1] > moved[lowest[block]]
+    return False
+
+
+@cached_jit
+def push_forward(
+    offsets: Indices,
+    next_state: Indices,
+    probability: Floats,
+    terminated: Flags,
+    expected_reward: Floats,
+    goals: Flags,
+    policy: Floats,
+    chance: Floats,
+    steps: int,
+) -> tuple[float, float, float]:
+    """Advance `chance`, the probability of being in each state, by `steps` steps of `policy`.
+
+    Returns the expected reward, successes and steps taken meanwhile. Only states that can be
+    occupied are visited, so one path through a huge maze costs no more than its length.
+    """
+    n_states, n_actions = policy.shape
+    occupied, n_occupied = np.empty(n_states, np.uint32), 0
+    held = np.empty(n_states, np.float64)
+    reached, n_reached = np.empty(n_states + 1, np.uint32), 0
+    for state in range(n_states):
+        reached[n_reached] = state
+        n_reached += chance[state] > 0
+    reward = successes = length = 0.0
+    for _ in range(steps):
+        n_occupied, n_reached = n_reached, 0
+        for i in range(n_occupied):
+            occupied[i], held[i], chance[reached[i]] = reached[i], chance[reached[i]], 0.0
+        for i in range(n_occupied):
+            length += held[i]
+            for action in range(n_actions):
+                weight = held[i] * policy[occupied[i], action]
+                if weight == 0:
+                    continue
+                pair = np.uint64(occupied[i] * n_actions + action)
+                reward += weight * expected_reward[pair]
+                for outcome in range(offsets[pair], offsets[pair + np.uint64(1)]):
+                    share, target = weight * probability[outcome], next_state[outcome]
+                    if terminated[outcome]:
+                        successes += share if goals[target] else 0.0
+                    elif share > NEGLIGIBLE:
+                        reached[n_reached] = target
+                        n_reached += chance[target] == 0
+                        chance[target] += share
+        if n_reached == 0:
+            break
+    return reward, successes, length
+
+
+def first_steps_towards(table: Table, allowed: Flags, targets: Flags) -> Integers:
+    """For each state, an `allowed` action on a shortest way to one of the `targets`, or -1.
+
+    Both arguments hold a flag for each state and action.
+    """
+    from scipy.sparse import csgraph, csr_array  # slow to import, and seldom needed
+
+    # Search backwards from an extra node: it leads to the targets, each pair to its state, and
+    # each state to the pairs that can produce it.
+    n_pairs = allowed.size
+    root = n_pairs + table.n_states
+    pairs, goals = np.flatnonzero(allowed), np.flatnonzero(targets & allowed)
+    possible = table.onward > 0
+    tails = [np.full(len(goals), root), pairs, n_pairs + table.next_state[possible].astype(int)]
+    heads = [goals, n_pairs + pairs // table.n_actions, table.pair[possible]]
+    edges = np.concatenate(tails), np.concatenate(heads)
+    graph = csr_array((np.ones(len(edges[0])), edges), shape=(root + 1, root + 1))
+    came_from = csgraph.breadth_first_order(graph, root)[1][n_pairs:root].astype(np.int64)
+    return np.where(came_from < 0, -1, came_from % table.n_actions)

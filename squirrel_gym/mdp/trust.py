@@ -1,0 +1,62 @@
+"""When an env's table may stand in for stepping it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+Env = gym.Env[Any, Any]
+
+KNOWN_ENVS = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)
+STANDARD_WRAPPERS = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
+# These change no outcome, so P still holds. They have to see every step, though.
+OBSERVING_WRAPPERS = (
+    gym.wrappers.HumanRendering,
+    gym.wrappers.RecordEpisodeStatistics,
+    gym.wrappers.RecordVideo,
+    gym.wrappers.RenderCollection,
+)
+
+
+def layers(env: Env) -> Iterator[Env]:
+    """Each wrapper from the outside in, then the env itself."""
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+    yield env
+
+
+def added_wrappers(env: Env) -> list[type]:
+    """The wrappers beyond those that `gym.make` always applies."""
+    *wrappers, _ = map(type, layers(env))
+    return [wrapper for wrapper in wrappers if wrapper not in STANDARD_WRAPPERS]
+
+
+def why_table_misleads(env: Env) -> str | None:
+    """Name a wrapper or option that makes the env behave differently from its P."""
+    for wrapper in added_wrappers(env):
+        if wrapper not in OBSERVING_WRAPPERS:
+            return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
+    if getattr(env.unwrapped, "fickle_passenger", False):
+        return "the option fickle_passenger changes behaviour that P does not show"
+    for layer in layers(env):
+        for method in {"step", "reset"} & vars(layer).keys():
+            return f"{method} has been replaced on this {type(layer).__name__}"
+    return None
+
+
+def why_table_is_untrusted(env: Env) -> str | None:
+    """Say why the env must be stepped, or None if sampling its table gives the same bits."""
+    if reason := why_table_misleads(env):
+        return reason
+    if wrappers := added_wrappers(env):
+        return f"the wrapper {wrappers[0].__name__} has to see every step"
+    kind = type(env.unwrapped)
+    # Looked up on the class itself: a subclass may step differently, so it does not inherit trust.
+    if kind not in KNOWN_ENVS and not vars(kind).get("follows_table"):
+        return f"{kind.__name__} does not declare follows_table = True"
+    if env.render_mode == "human":
+        return "it draws every step in a window"
+    return None

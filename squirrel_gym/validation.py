@@ -1,0 +1,51 @@
+"""Checks of users' arguments, with errors that say what was expected."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+
+def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """Return `value` as a finite float between `low` and `high`, both included."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if low <= number <= high and math.isfinite(number):
+            return number
+    raise ValueError(f"{name} must be a finite number{_range(low, high)}, not {value!r}")
+
+
+def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    """Return `value` as an int between `low` and `high`, both included."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    raise ValueError(f"{name} must be a whole number{_range(low, high)}, not {value!r}")
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """Return `value` as a bool. The text "false" is refused, since it would count as true."""
+    if value in (True, False):
+        return bool(value)
+    raise ValueError(f"{name} must be true or false, not {value!r}")
+
+
+def check_names(kind: str, names: Iterable[object], known: Iterable[str]) -> None:
+    """Refuse the first of `names` that is not `known`, and suggest the nearest one."""
+    choices = list(known)
+    for name in names:
+        if name not in choices:
+            raise ValueError(f"unknown {kind} {name!r}. {suggestion(str(name), choices)}")
+
+
+def suggestion(name: str, choices: list[str]) -> str:
+    import difflib  # only mistakes need it, and importing the package stays quick
+
+    if nearest := difflib.get_close_matches(name, choices, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none."
+
+
+def _range(low: float, high: float) -> str:
+    if high < math.inf:
+        return f" from {low:,} to {high:,}"
+    return f" of at least {low:,}" if low > -math.inf else ""
