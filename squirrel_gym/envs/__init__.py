@@ -1,0 +1,1 @@
+"""The Gymnasium envs, their wrappers and their registration."""

@@ -1,0 +1,81 @@
+"""How the states of the envs that we can draw lie on a map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
+
+from ..maze.layout import GROUND, HOME, HUNTER, START
+from ..maze.rules import MOVES
+from ..mdp.problem import Problem
+from ..mdp.table import Flags
+from .single import SquirrelMazeEnv
+
+_RIGHT, _LEFT, _UP, _DOWN = MOVES
+_ARROWS = dict(zip(MOVES, "→←↑↓", strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A map whose states are `layer * n_cells + row * n_cols + col`.
+
+    `moves` gives each action as (down, right). No action is ever taken in a `final` cell. A maze
+    has a layer for each set of eaten `acorns`.
+    """
+
+    shape: tuple[int, int]
+    letters: str
+    moves: tuple[tuple[int, int], ...]
+    final: Flags
+    acorns: tuple[int, ...] = ()
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.letters)
+
+    def arrow(self, action: int) -> str:
+        return _ARROWS[self.moves[action]]
+
+    def place(self, state: int) -> tuple[int, int]:
+        return divmod(state % self.n_cells, self.shape[1])
+
+    def layer_states(self, layer: int) -> slice:
+        return slice(layer * self.n_cells, (layer + 1) * self.n_cells)
+
+    def layer_letters(self, layer: int) -> list[str]:
+        letters = list(self.letters)
+        for bit, cell in enumerate(self.acorns):
+            if layer >> bit & 1:
+                letters[cell] = GROUND
+        return letters
+
+    def acting_cells(self, layer: int) -> Flags:
+        """The cells in which an action can be taken. Standing on an acorn, it is already eaten."""
+        acting = ~self.final
+        acting[[cell for bit, cell in enumerate(self.acorns) if not layer >> bit & 1]] = False
+        return acting
+
+    def layer_name(self, layer: int) -> str:
+        if not self.acorns:
+            return ""
+        eaten = [self.place(cell) for bit, cell in enumerate(self.acorns) if layer >> bit & 1]
+        return f"eaten: {', '.join(map(str, eaten))}" if eaten else "no acorn eaten"
+
+
+def grid_of(problem: Problem) -> Grid | None:
+    """The map of a maze, a lake or the cliff; None for other envs or rewritten observations."""
+    base = problem.base
+    if problem.env.observation_space != base.observation_space:
+        return None
+    if isinstance(base, SquirrelMazeEnv):
+        dynamics, layout = base.dynamics, base.dynamics.layout
+        return Grid(layout.shape, layout.letters, MOVES, dynamics.final, tuple(dynamics.eatable))
+    if isinstance(base, FrozenLakeEnv):
+        shape = base.nrow, base.ncol
+        letters, moves = base.desc.tobytes().decode(), (_LEFT, _DOWN, _RIGHT, _UP)
+    elif isinstance(base, CliffWalkingEnv):
+        shape = base.shape
+        letters, moves = GROUND * 36 + START + HUNTER * 10 + HOME, (_UP, _RIGHT, _DOWN, _LEFT)
+    else:
+        return None
+    return Grid(shape, letters.replace("F", GROUND), moves, np.isin(list(letters), ["G", "H"]))

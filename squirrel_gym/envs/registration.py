@@ -1,0 +1,34 @@
+"""The env ids."""
+
+import gymnasium as gym
+
+_STOCHASTIC = {"slip": 0.3}
+_CLASSIC = {"regrow_acorns": True, "hunters_end_episode": False}
+
+# Each id's class, step limit, reward threshold (a little below its ceiling) and arguments.
+_IDS: dict[str, tuple[str, int | None, float | None, dict[str, object]]] = {
+    "SquirrelMaze-v0": ("SmallMaze", 20, 200, {}),
+    "SquirrelMaze-stoch-v0": ("SmallMaze", 20, 145, {**_STOCHASTIC}),
+    "SquirrelMaze-classic-v0": ("SmallMaze", 10, 430, {**_CLASSIC}),
+    "SquirrelMaze-classic-stoch-v0": ("SmallMaze", 10, 265, {**_CLASSIC, **_STOCHASTIC}),
+    "SquirrelMaze-8x8-v0": ("LargeMaze", 100, 380, {}),
+    "SquirrelMaze-8x8-stoch-v0": ("LargeMaze", 100, 280, {**_STOCHASTIC}),
+    "SquirrelMaze-custom-v0": ("CustomMaze", None, None, {}),
+}
+ENV_IDS = tuple(_IDS)
+CUSTOM_ID = ENV_IDS[-1]
+
+
+def register_envs() -> None:
+    for env_id, (name, step_limit, threshold, arguments) in _IDS.items():
+        gym.register(
+            env_id,
+            entry_point=f"squirrel_gym.envs.single:{name}Env",
+            vector_entry_point=f"squirrel_gym.envs.vector:{name}VectorEnv",
+            max_episode_steps=step_limit,
+            reward_threshold=threshold,
+            kwargs=arguments,
+            # The env checks its own use, and these two wrappers would cost a third of a step.
+            order_enforce=False,
+            disable_env_checker=True,
+        )

@@ -1,0 +1,175 @@
+"""The squirrel maze as a Gymnasium env."""
+
+import operator
+from functools import cached_property
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from ..maze import maps
+from ..maze.layout import HOME
+from ..maze.rules import N_MOVES, Event
+from ..mdp.table import Floats, Table, ToyTextP
+from ..render.renderer import FRAMES_PER_SECOND, RENDER_MODES, Renderer
+from ..render.scene import Scene
+from .options import build_dynamics
+
+ACTION_HELP = "0 (right), 1 (left), 2 (up) or 3 (down)"
+
+_START = Event.START.value
+# One call draws this many random numbers for little more than the price of ten.
+_DRAWS_AT_ONCE = 1024
+
+
+class SquirrelMazeEnv(gym.Env[int, int]):
+    """A squirrel gathers acorns and avoids hunters on its way home.
+
+    Takes `slip`, `regrow_acorns`, `hunters_end_episode`, `rewards` and `render_mode`.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+    fixed_map: ClassVar[str | None] = None
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        self.dynamics = build_dynamics(self.fixed_map, options)
+        self.observation_space = gym.spaces.Discrete(self.dynamics.n_states)
+        self.action_space = gym.spaces.Discrete(N_MOVES)
+        self.render_mode = render_mode
+        self.renderer = Renderer(self.dynamics, render_mode)
+        self._view_tables()
+        self._effects = [tuple(effect) for effect in self.dynamics.effects]
+        self._start = self._state = self._previous = self.dynamics.layout.start
+        self._action = self._move = -1
+        self._steps, self._return = 0, 0.0
+        self._running = self._started = False
+        self._slips: list[int] = []
+        self._slips_source: np.random.Generator | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        if seed is not None:
+            super().reset(seed=operator.index(seed))
+        # Like the toy-text envs, spend one random number on every reset and every step.
+        if not self._slips or self._slips_source is not self._np_random:
+            self._draw_slips()
+        self._slips.pop()
+        self._state = self._start
+        self._steps, self._return = 0, 0.0
+        self._running = self._started = True
+        if self.render_mode == "human":
+            self.render()
+        return self._start, {"move": -1, "event": _START, "is_success": False}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            raise gym.error.ResetNeeded("call reset() before the first step and after an ending")
+        if type(action) is not int or not 0 <= action < N_MOVES:
+            action = checked_action(action)
+        if not self._slips or self._slips_source is not self._np_random:
+            self._draw_slips()
+        self._action = action
+        self._move = move = action ^ self._slips.pop()
+        self._previous = self._state
+        index = self._state * N_MOVES + move
+        self._state = state = self._next_state[index]
+        reward, event, terminated, is_success = self._effects[self._effect[index]]
+        self._steps += 1
+        self._return += reward
+        if terminated:
+            self._running = False
+        if self.render_mode == "human":
+            self.render()
+        info = {"move": move, "event": event, "is_success": is_success}
+        return state, reward, terminated, False, info
+
+    def render(self) -> Any:
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset() before render()")
+        return self.renderer.render(self.scene)
+
+    def close(self) -> None:
+        self.renderer.close()
+
+    @property
+    def scene(self) -> Scene:
+        """What there is to draw."""
+        last_step = self._previous, self._action, self._move
+        return Scene.after(self.dynamics, self._state, self._steps, self._return, *last_step)
+
+    @property
+    def table(self) -> Table:
+        return self.dynamics.table
+
+    @cached_property
+    def P(self) -> ToyTextP:
+        """`P[state][action]` lists (probability, next_state, reward, terminated)."""
+        return self.table.to_toy_text()
+
+    @property
+    def initial_state_distrib(self) -> Floats:
+        return (np.arange(self.dynamics.n_states) == self._start).astype(np.float64)
+
+    @property
+    def goal_states(self) -> list[int]:
+        layout = self.dynamics.layout
+        firsts = np.arange(0, self.dynamics.n_states, layout.n_cells)
+        states = firsts[:, None] + np.flatnonzero(layout.holds(HOME))
+        return [int(state) for state in states.flat]
+
+    @property
+    def steps_home(self) -> int:
+        """The length of the shortest way home."""
+        return int(self.dynamics.layout.distance_home[self._start])
+
+    @property
+    def suggested_step_limit(self) -> int:
+        return 10 * self.steps_home
+
+    def _draw_slips(self) -> None:
+        self._slips_source = self.np_random
+        self._slips = self.dynamics.draw_slips(self.np_random, _DRAWS_AT_ONCE)[::-1].tolist()
+
+    def _view_tables(self) -> None:
+        # Indexing a memoryview gives a plain int, several times faster than indexing an array.
+        self._next_state = self.dynamics.next_state.reshape(-1).data
+        self._effect = self.dynamics.effect.reshape(-1).data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if type(value) is not memoryview}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._view_tables()
+
+
+class SmallMazeEnv(SquirrelMazeEnv):
+    fixed_map = maps.SMALL
+    follows_table = True
+
+
+class LargeMazeEnv(SquirrelMazeEnv):
+    fixed_map = maps.LARGE
+    follows_table = True
+
+
+class CustomMazeEnv(SquirrelMazeEnv):
+    """Also takes a layout, as `maze` (rows or text) or as `maze_file`."""
+
+    follows_table = True
+
+    def portable_arguments(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The maze itself in place of its path, which may not outlive a saved run."""
+        others = {key: value for key, value in given.items() if key != "maze_file"}
+        return {**others, "maze": list(self.dynamics.layout.rows)}
+
+
+def checked_action(action: Any) -> int:
+    """The action as a plain int. NumPy's integers and 0-d arrays are welcome."""
+    try:
+        if 0 <= (number := operator.index(action)) < N_MOVES:
+            return number
+    except TypeError:
+        pass
+    raise ValueError(f"an action is the integer {ACTION_HELP}, not {action!r}")

@@ -1,0 +1,221 @@
+"""Many mazes stepped at once with NumPy."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from ..maze import maps
+from ..maze.rules import N_MOVES, Effect, Event
+from ..mdp.table import Flags, Floats, Integers
+from ..render.renderer import Renderer
+from ..render.scene import Scene
+from ..validation import check_integer
+from .options import build_dynamics
+from .single import ACTION_HELP, SquirrelMazeEnv
+
+_RESTART = Effect(0.0, Event.START.value, False, False)
+_NO_LIMIT = 2**62
+_DRAWS_AT_ONCE = 16_384
+
+
+class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
+    """`num_envs` copies of one maze, which share one random generator."""
+
+    metadata = {**SquirrelMazeEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    fixed_map: ClassVar[str | None] = None
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs = check_integer("num_envs", num_envs, 1)
+        unlimited = max_episode_steps in (None, -1)
+        self._limit = check_integer(
+            "max_episode_steps", _NO_LIMIT if unlimited else max_episode_steps, 1
+        )
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._manual = self.autoreset_mode is AutoresetMode.DISABLED
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.dynamics = dynamics = build_dynamics(self.fixed_map, options)
+        self.render_mode = render_mode
+        self.renderer = Renderer(dynamics, render_mode)
+        self.single_observation_space = gym.spaces.Discrete(dynamics.n_states)
+        self.single_action_space = gym.spaces.Discrete(N_MOVES)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+        # An env that has ended waits in one extra state, from which every move leads to the
+        # start. So resetting on the next step is a look-up like any other.
+        self._start, self._ended = dynamics.layout.start, dynamics.n_states
+        self._shape = dynamics.n_states + 1, N_MOVES
+        self._next_state = np.append(dynamics.next_state, [self._start] * N_MOVES).astype(np.int64)
+        # A result numbers an effect together with the move that had it.
+        effects = np.vstack([dynamics.effect, np.full(N_MOVES, len(dynamics.effects), np.uint8)])
+        self._result = (effects * N_MOVES + np.arange(N_MOVES)).ravel()
+        columns = zip(*dynamics.effects, _RESTART, strict=True)
+        self._reward, self._event, self._terminated, self._is_success = (
+            np.repeat(column, N_MOVES) for column in columns
+        )
+        self._move = np.array([*range(N_MOVES)] * len(dynamics.effects) + [-1] * N_MOVES)
+
+        self._all = np.ones(num_envs, np.bool_)
+        self._states = np.full(num_envs, self._ended)
+        self._clock, self._started = 0, False
+        # The time at which each env is truncated, which saves counting every env's steps.
+        self._deadlines = np.zeros(num_envs, np.int64)
+        self._slips: list[NDArray[np.intp]] = []
+        self._slips_source: np.random.Generator | None = None
+        self._scenes = [Scene(self._start)] * num_envs if render_mode else []
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Integers, dict[str, Any]]:
+        mask = (options or {}).get("reset_mask", self._all)
+        if getattr(mask, "dtype", None) != np.bool_ or mask.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        if not self._started and not mask.all():
+            raise gym.error.ResetNeeded("the first reset() must reset every env")
+        self._seed(seed)
+        if not self._started:
+            self._observations = self._states
+        self._started = True
+        self._observations = np.where(mask, self._start, self._observations)
+        return self._observations.copy(), self._restart(mask)
+
+    def step(self, actions: Integers) -> tuple[Integers, Floats, Flags, Flags, dict[str, Any]]:
+        if not self._started or (self._manual and self._states.max() == self._ended):
+            raise gym.error.ResetNeeded("call reset() before the first step and after an ending")
+        if not self._slips or self._slips_source is not self._np_random:
+            self._draw_slips()
+        actions = np.asarray(actions)
+        try:
+            if actions.shape != self._states.shape:
+                raise ValueError
+            moves = actions ^ self._slips[-1]
+            index = np.ravel_multi_index((self._states, moves), self._shape)  # checks the range
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"expected {self.num_envs} integer actions, each {ACTION_HELP}, not {actions!r}"
+            ) from None
+        self._slips.pop()
+        self._clock += 1
+        self._observations, result = self._next_state[index], self._result[index]
+        rewards, terminated = self._reward[result], self._terminated[result]
+        truncated = self._deadlines == self._clock
+        info = {
+            "move": self._move[result],
+            "_move": self._all.copy(),
+            "event": self._event[result],
+            "_event": self._all.copy(),
+            "is_success": self._is_success[result],
+            "_is_success": self._all.copy(),
+        }
+        if self._scenes:
+            self._follow_scenes(actions, info["move"], rewards)
+        over = (terminated | truncated).nonzero()[0]
+        self._states = self._observations.copy()
+        if len(over) and self._same_step:
+            info = self._restart_at_once(terminated | truncated, info)
+        elif len(over):
+            self._states[over] = self._ended
+            self._deadlines[over] = self._clock + 1 + self._limit
+        if self.render_mode == "human":
+            self.render()
+        return self._observations.copy(), rewards, terminated, truncated, info
+
+    def render(self) -> tuple[Any, ...]:
+        """A frame for each env. A window shows the first env."""
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset() before render()")
+        shown = self._scenes[:1] if self.render_mode == "human" else self._scenes
+        frames = [self.renderer.render(scene) for scene in shown]
+        return (*frames, *[None] * (self.num_envs - len(frames)))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.renderer.close()
+
+    def _seed(self, seed: int | Sequence[int | None] | None) -> None:
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"expected one seed or {self.num_envs} seeds, not {len(seed)}")
+            given = [check_integer("seed", each, 0) for each in seed if each is not None]
+            seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
+        if seed is not None:
+            super().reset(seed=check_integer("seed", seed, 0))
+
+    def _restart(self, mask: Flags) -> dict[str, Any]:
+        """Put the envs in `mask` at the start, and return their info."""
+        self._states = np.where(mask, self._start, self._states)
+        self._deadlines[mask] = self._clock + self._limit
+        if self._scenes:
+            for env in np.flatnonzero(mask):
+                self._scenes[env] = Scene(self._start)
+        return _only(mask, {"move": -1, "event": _RESTART.event, "is_success": False})
+
+    def _restart_at_once(self, over: Flags, info: dict[str, Any]) -> dict[str, Any]:
+        final_obs = np.full(self.num_envs, None, object)
+        final_obs[over] = self._observations[over]
+        fresh = self._restart(over)
+        self._observations = self._states
+        keys = [key for key in info if not key.startswith("_")]
+        return {
+            **info,
+            **{key: np.where(over, fresh[key], info[key]) for key in keys},
+            "final_obs": final_obs,
+            "_final_obs": over,
+            "final_info": _only(over, {key: info[key] for key in keys}),
+            "_final_info": over.copy(),
+        }
+
+    def _follow_scenes(self, actions: Integers, moves: Integers, rewards: Floats) -> None:
+        columns = (array.tolist() for array in (self._observations, actions, moves, rewards))
+        self._scenes = [
+            Scene(state)
+            if move < 0
+            else Scene.after(
+                self.dynamics, state, last.steps + 1, last.total + reward, last.state, action, move
+            )
+            for last, state, action, move, reward in zip(self._scenes, *columns, strict=True)
+        ]
+
+    def _draw_slips(self) -> None:
+        self._slips_source = self.np_random
+        if len(self.dynamics.slips) == 1:
+            self._slips = [np.zeros(self.num_envs, np.intp)] * _DRAWS_AT_ONCE
+            return
+        steps = max(1, _DRAWS_AT_ONCE // self.num_envs)
+        slips = self.dynamics.draw_slips(self.np_random, steps * self.num_envs)
+        self._slips = list(slips.reshape(steps, self.num_envs))
+
+
+def _only(mask: Flags, values: dict[str, Any]) -> dict[str, Any]:
+    """Info in Gymnasium's vector form, in which only the envs in `mask` have values."""
+    info = {}
+    for key, value in values.items():
+        info[key], info[f"_{key}"] = mask * value, mask.copy()
+    return info
+
+
+class SmallMazeVectorEnv(SquirrelMazeVectorEnv):
+    fixed_map = maps.SMALL
+
+
+class LargeMazeVectorEnv(SquirrelMazeVectorEnv):
+    fixed_map = maps.LARGE
+
+
+class CustomMazeVectorEnv(SquirrelMazeVectorEnv):
+    """Also takes a layout, as `maze` (rows or text) or as `maze_file`."""

@@ -1,0 +1,77 @@
+"""Optional wrappers for the mazes."""
+
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from ..maze.layout import ACORN, BIG_ACORN, FIERCE_HUNTER, HOME, HUNTER, WALL
+from ..maze.rules import N_MOVES, Dynamics
+from .single import SquirrelMazeEnv, checked_action
+
+
+def _maze(env: gym.Env[Any, Any], wrapper: object) -> SquirrelMazeEnv:
+    if not isinstance(env.unwrapped, SquirrelMazeEnv):
+        raise TypeError(f"{type(wrapper).__name__} wraps a squirrel maze, not {env.unwrapped}")
+    return env.unwrapped
+
+
+class AvoidRevisits(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructorArgs):
+    """Replaces an action that would bump, or return to a cell visited in this episode.
+
+    The replacement is drawn at random from the actions that lead to a new cell; if there is none,
+    the action stands. `info["action_replaced"]` and `info["action"]` tell what was done.
+
+    The result is not Markov: it depends on the cells visited, which the observation omits.
+    """
+
+    def __init__(self, env: gym.Env[Any, int]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        gym.Wrapper.__init__(self, env)
+        self._maze = _maze(env, self)
+        self._visited: set[int] = set()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._visited = {self._maze.dynamics.layout.start}
+        return observation, {**info, "action_replaced": False, "action": -1}
+
+    def step(self, action: int) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        chosen = taken = checked_action(action)
+        dynamics, n_cells = self._maze.dynamics, self._maze.dynamics.layout.n_cells
+        cells = (dynamics.next_state[self._maze.scene.state] % n_cells).tolist()
+        fresh = [move for move in range(N_MOVES) if cells[move] not in self._visited]
+        if fresh and chosen not in fresh:
+            taken = fresh[self.np_random.integers(len(fresh))]
+        observation, reward, terminated, truncated, info = self.env.step(taken)
+        self._visited.add(self._maze.scene.state % n_cells)
+        info = {**info, "action_replaced": taken != chosen, "action": taken}
+        return observation, reward, terminated, truncated, info
+
+
+class GridObservation(
+    gym.ObservationWrapper[NDArray[np.float32], int, int], gym.utils.RecordConstructorArgs
+):
+    """Gives the grid as planes of 0 and 1, shaped (7, rows, cols), for neural agents."""
+
+    PLANES = ("squirrel", "wall", "home", "acorn", "big_acorn", "hunter", "fierce_hunter")
+
+    def __init__(self, env: gym.Env[int, int]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        gym.ObservationWrapper.__init__(self, env)
+        self._dynamics: Dynamics = _maze(env, self).dynamics
+        layout = self._dynamics.layout
+        letters = "", WALL, HOME, ACORN, BIG_ACORN, HUNTER, FIERCE_HUNTER
+        self._at_start = np.array([layout.holds(letter) for letter in letters], np.float32)
+        self._shape = len(letters), *layout.shape
+        self.observation_space = gym.spaces.Box(0, 1, self._shape, np.float32)
+
+    def observation(self, observation: int) -> NDArray[np.float32]:
+        planes = self._at_start.copy()
+        for cell in self._dynamics.eaten_cells(observation):
+            planes[:, cell] = 0
+        planes[0, observation % self._dynamics.layout.n_cells] = 1
+        return planes.reshape(self._shape)

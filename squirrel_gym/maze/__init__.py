@@ -1,0 +1,1 @@
+"""The squirrel maze itself: layouts, rules and a generator."""

@@ -1,0 +1,64 @@
+"""Random mazes that can always be played."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..validation import check_integer, check_number
+from .layout import ACORNS, GROUND, HOME, HUNTERS, START, WALL, MazeError, count_states
+from .paths import distances
+
+
+def generate_maze(
+    rows: int,
+    cols: int,
+    *,
+    seed: int | None = None,
+    wall_density: float = 0.2,
+    acorns: int = 2,
+    hunters: int = 2,
+) -> list[str]:
+    """Return the rows of a random maze, with the start bottom left and home top right.
+
+    `wall_density` is the share of all cells that are walls. Home and every acorn can be reached
+    without meeting a hunter, and every acorn without passing home. Plain and big acorns take
+    turns, as do plain and fierce hunters.
+    """
+    rows, cols = check_integer("rows", rows, 1), check_integer("cols", cols, 1)
+    acorns, hunters = check_integer("acorns", acorns, 0), check_integer("hunters", hunters, 0)
+    n_cells = rows * cols
+    count_states(n_cells, acorns)
+    walls = round(check_number("wall_density", wall_density, 0, 1) * n_cells)
+    # The shortest way home stays open, and the acorns need cells beside the start and home.
+    needed = max(rows + cols - 1, acorns + 2)
+    if walls + hunters + needed > n_cells:
+        raise MazeError(
+            f"a {rows}x{cols} maze has no room for {walls} walls, {hunters} hunters, "
+            f"{acorns} acorns and a safe way home; ask for fewer, or for a larger maze"
+        )
+    rng = np.random.default_rng(None if seed is None else check_integer("seed", seed, 0))
+    start, home = n_cells - cols, cols - 1
+
+    # Obstacles go anywhere but on a safe trail, so no attempt can fail.
+    trail = _trail(rows, cols, needed, rng)
+    obstacles = rng.permutation(np.flatnonzero(~trail))[: walls + hunters]
+    letters = np.full(n_cells, GROUND)
+    letters[obstacles[:walls]] = WALL
+    letters[obstacles[walls:]] = np.resize(list(HUNTERS), hunters)
+    letters[home] = HOME
+    safe = distances(letters == GROUND, np.arange(n_cells) == start, (rows, cols)) > 0
+    letters[rng.choice(np.flatnonzero(safe), acorns, False)] = np.resize(list(ACORNS), acorns)
+    letters[start] = START
+    return ["".join(row) for row in letters.reshape(rows, cols).tolist()]
+
+
+def _trail(rows: int, cols: int, size: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """A random shortest way from the start to home, widened near the start to `size` cells."""
+    start, home = (rows - 1) * cols, cols - 1
+    steps = rng.permutation(np.repeat([-cols, 1], [rows - 1, cols - 1]))
+    trail = np.zeros(rows * cols, np.bool_)
+    trail[start] = trail[start + steps.cumsum()] = True
+    if missing := size - (rows + cols - 1):
+        cells = np.arange(rows * cols)
+        nearest = distances(cells != home, cells == start, (rows, cols)).argsort(kind="stable")
+        trail[nearest[~trail[nearest]][:missing]] = True
+    return trail

@@ -1,0 +1,1 @@
+"""Pictures of a maze: sprites, frames, text and a window."""
