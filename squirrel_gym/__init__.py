@@ -15,10 +15,11 @@ _MODULES = {
     "experiments": ("compare", "study"),
     "learning.checks": ("AgentCheckError", "check_agent"),
     "learning.contract": ("Agent", "compiled"),
+    "learning.diagnosis": ("TrainingWarning",),
     "learning.discovery": ("available_agents", "make_agent"),
     "learning.exploration": ("Exploration", "best_value", "greedy_action", "random_action"),
     "learning.runs": ("Run", "load"),
-    "learning.schedules": ("Schedule",),
+    "learning.schedules": ("Schedule", "ScheduleLike"),
     "learning.training": ("train",),
     "learning.value_agent": ("ValueAgent",),
     "maze.generator": ("generate_maze",),
@@ -50,6 +51,8 @@ if TYPE_CHECKING:
     from .learning.runs import Run as Run
     from .learning.runs import load as load
     from .learning.schedules import Schedule as Schedule
+    from .learning.schedules import ScheduleLike as ScheduleLike
+    from .learning.diagnosis import TrainingWarning as TrainingWarning
     from .learning.training import train as train
     from .learning.value_agent import ValueAgent as ValueAgent
     from .maze.generator import generate_maze as generate_maze

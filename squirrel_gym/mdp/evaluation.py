@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..validation import check_integer
 from .policies import as_probabilities, sample_episodes
 from .problem import EnvLike, Problem, as_problem
-from .sweeps import Sweeper, push_forward
+from .sweeps import Sweeper, push_forward, sweeps_at_once
 
 _ceilings: WeakKeyDictionary[Problem, float] = WeakKeyDictionary()
 
@@ -40,12 +41,26 @@ def evaluate(policy: ArrayLike, env: EnvLike, *, episodes: int = 1000, seed: int
     problem = as_problem(env)
     if problem.why_stepped:
         return _sampled_score(policy, problem, episodes, seed)
+    total, success_rate, length, _ = expect(policy, problem)
+    return Score(total, success_rate, length, ceiling(problem), True, problem.step_limit)
+
+
+class Expectation(NamedTuple):
+    mean_return: float
+    success_rate: float | None
+    mean_length: float
+    #: The chance that the episode is still going at the step limit.
+    unfinished: float
+
+
+def expect(policy: ArrayLike, problem: Problem) -> Expectation:
+    """What the table says of `policy` within the step limit."""
     table, goals, limit = problem.table, problem.goals, problem.step_limit
     rows = as_probabilities(policy, table.n_states, table.n_actions)
     outcomes = table.offsets, table.next_state, table.probability, table.terminated
     counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
     chance, total, successes, length = problem.start.copy(), 0.0, 0.0, 0.0
-    batch = max(1, 50_000_000 // len(table.next_state))  # Ctrl-C is seen between batches
+    batch = sweeps_at_once(table)
     for done in range(0, limit, batch):
         steps = min(batch, limit - done)
         part = push_forward(*outcomes, table.expected_reward, counted, rows, chance, steps)
@@ -53,7 +68,7 @@ def evaluate(policy: ArrayLike, env: EnvLike, *, episodes: int = 1000, seed: int
         if steps == batch and not chance.any():
             break
     success_rate = None if goals is None else min(successes, 1.0)
-    return Score(total, success_rate, length, ceiling(problem), True, limit)
+    return Expectation(total, success_rate, length, float(chance.sum()))
 
 
 def ceiling(problem: Problem) -> float:

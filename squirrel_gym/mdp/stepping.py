@@ -1,5 +1,6 @@
 """An env seen through the numbers of its states and actions."""
 
+import operator
 from typing import Any
 
 from .problem import Problem
@@ -21,7 +22,7 @@ class SteppedWorld:
         return self._index(observation)
 
     def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
-        observation, reward, terminated, truncated, self.info = self.env.step(self._element(action))
+        observation, reward, terminated, truncated, self.info = self.env.step(self._element(_integer(action)))
         return self._index(observation), float(reward), bool(terminated), bool(truncated)
 
     def succeeded(self, state: int) -> bool | None:
@@ -33,3 +34,10 @@ class SteppedWorld:
             return bool(self.info["is_success"])
         unchanged = self.env.observation_space is base.observation_space
         return bool(goals[state]) if goals is not None and unchanged else None
+
+
+def _integer(action: int) -> int:
+    try:
+        return operator.index(action)
+    except TypeError:
+        raise TypeError(f"an action must be an int, not {action!r}") from None

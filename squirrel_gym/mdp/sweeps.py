@@ -11,6 +11,11 @@ BLOCK = 32
 NEGLIGIBLE = 1e-200
 
 
+def sweeps_at_once(table: Table) -> int:
+    """Compiled code does not see Ctrl-C, so it gets a fraction of a second's work at a time."""
+    return max(1, 50_000_000 // len(table.next_state))
+
+
 class Sweeper:
     """Repeats the Bellman backup over all states, starting from values of zero."""
 
@@ -23,8 +28,7 @@ class Sweeper:
         self._lowest = np.minimum.reduceat(table.next_state, firsts) // BLOCK
         self._highest = np.maximum.reduceat(table.next_state, firsts) // BLOCK
         self._stale = np.ones(len(firsts), np.bool_)
-        # Compiled code does not see Ctrl-C, so it gets a fraction of a second's work at a time.
-        self.batch = max(1, 50_000_000 // len(table.next_state))
+        self.batch = sweeps_at_once(table)
 
     def sweep(self, times: int, tolerance: float) -> bool:
         """Sweep `times` times. Stop early, and return True, once no value moves by `tolerance`."""

@@ -1,0 +1,44 @@
+from typing import Any
+
+import numpy as np
+
+import squirrel_gym as sg
+
+
+@sg.compiled(boundscheck=False)
+class Sarsa(sg.ValueAgent):
+    """Learns the values of the exploring policy that it follows.
+
+    Sutton and Barto (2018), equation 6.7.
+    """
+
+    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, *, epsilon: sg.ScheduleLike = "linear:1,0.01,80%", **settings: Any) -> None:
+        super().__init__(n_states, n_actions, rng, epsilon=epsilon, **settings)
+        # The update needs the next action, so `learn` chooses it and `act` keeps to it.
+        self.planned_state = self.planned_action = -1
+
+    def act(self, state: int) -> int:
+        if state == self.planned_state:
+            return self.planned_action
+        return self.exploration.choose(self.q[state])
+
+    def learn(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        truncated: bool,
+    ) -> None:
+        future = self.plan_next_action(next_state, terminated, truncated)
+        target = reward + self.gamma * future
+        self.q[state, action] += self.alpha * (target - self.q[state, action])
+
+    def plan_next_action(self, next_state: int, terminated: bool, truncated: bool) -> float:
+        """Choose the action to take in `next_state`, and return its value."""
+        self.planned_state = -1 if terminated or truncated else next_state
+        if terminated:
+            return 0.0
+        self.planned_action = self.exploration.choose(self.q[next_state])
+        return float(self.q[next_state, self.planned_action])

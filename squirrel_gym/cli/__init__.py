@@ -1,0 +1,1 @@
+"""The squirrel-gym command."""

@@ -1,0 +1,1 @@
+"""The agent contract, and the loop that trains any agent that meets it."""

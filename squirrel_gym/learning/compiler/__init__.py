@@ -1,0 +1,1 @@
+"""Compiles ordinary agent classes, unchanged, with numba."""

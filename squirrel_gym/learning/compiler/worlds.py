@@ -1,0 +1,103 @@
+"""An env sampled from its table, draw for draw as the env itself would. Always run compiled."""
+
+import copy
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...mdp.problem import Problem
+from ...mdp.table import Floats, Integers, Table
+from .streams import pcg64_random, pcg64_words
+
+_OUTCOME = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminated", "?")], align=True)
+_MAX_SHARED_OUTCOMES = 4
+
+_worlds: WeakKeyDictionary[Problem, "TableWorld"] = WeakKeyDictionary()
+
+
+def table_world(problem: Problem, seed: int) -> "TableWorld":
+    if problem not in _worlds:
+        odds = _shared_odds(problem.table)
+        _worlds[problem] = TableWorld(problem) if odds is None else SharedOddsWorld(problem, odds)
+    world = copy.copy(_worlds[problem])
+    world.stream = pcg64_words(seed)
+    return world
+
+
+class TableWorld:
+    """Picks the first outcome whose cumulative probability exceeds a draw, or else outcome 0."""
+
+    def __init__(self, problem: Problem) -> None:
+        table = problem.table
+        self.n_actions, self.step_limit = table.n_actions, problem.step_limit
+        self.stream = np.zeros(4, np.uint64)
+        starts = np.flatnonzero(problem.start)
+        self.start_bounds = problem.start[starts].cumsum()
+        self.starts = np.append(starts, 0).astype(np.uint32)
+        self.offsets, self.probability = table.offsets, table.probability
+        order = self._outcome_order(table)
+        self.outcomes = np.empty(len(table.reward[order]), _OUTCOME)
+        for name in ("reward", "next_state", "terminated"):
+            self.outcomes[name] = getattr(table, name)[order]
+
+    def _outcome_order(self, table: Table) -> Integers | slice:
+        return slice(None)
+
+    def reset(self) -> int:
+        draw, low, high = pcg64_random(self.stream), 0, len(self.start_bounds)
+        while low < high:
+            middle = (low + high) >> 1
+            if self.start_bounds[middle] > draw:
+                high = middle
+            else:
+                low = middle + 1
+        return np.int64(self.starts[low])  # type: ignore[return-value]
+
+    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
+        index = self.pick(state * self.n_actions + action, pcg64_random(self.stream))
+        outcome = self.outcomes[np.uint64(index)]
+        return np.int64(outcome.next_state), outcome.reward, outcome.terminated, False  # type: ignore[return-value]
+
+    def pick(self, pair: int, draw: float) -> int:
+        first, last = np.int64(self.offsets[pair]), np.int64(self.offsets[pair + 1])
+        bound, passed = 0.0, 0
+        for outcome in range(first, last):
+            bound += self.probability[outcome]
+            passed += bound <= draw
+        return first + passed if first + passed < last else first  # type: ignore[return-value]
+
+
+class SharedOddsWorld(TableWorld):
+    """For tables in which every action has the same odds, as in the mazes and on the lakes.
+
+    The draw then picks the outcome's number without waiting for the agent to choose.
+    """
+
+    def __init__(self, problem: Problem, odds: Floats) -> None:
+        self.n_outcomes = len(odds)
+        self.n_pairs = len(problem.table.offsets) - 1
+        self.bounds = np.append(odds.cumsum(), [np.inf] * (_MAX_SHARED_OUTCOMES - len(odds)))
+        super().__init__(problem)
+
+    def _outcome_order(self, table: Table) -> Integers:
+        """Outcome 0 of every pair, then outcome 1 of every pair, and so on."""
+        nth = table.offsets[:-1] + np.arange(self.n_outcomes)[:, None]
+        return np.minimum(nth, table.offsets[1:] - 1).ravel()
+
+    def pick(self, pair: int, draw: float) -> int:
+        passed = 0
+        for outcome in range(_MAX_SHARED_OUTCOMES):
+            passed += self.bounds[outcome] <= draw
+        return pair + (passed if passed < self.n_outcomes else 0) * self.n_pairs
+
+
+def _shared_odds(table: Table) -> Floats | None:
+    """The probabilities of every pair that has more than one outcome, if they are all alike."""
+    counts = np.diff(table.offsets)
+    width = int(counts.max())
+    if width == 1:
+        return np.ones(1)
+    if width > _MAX_SHARED_OUTCOMES or ((counts > 1) & (counts < width)).any():
+        return None
+    rows = table.probability[(counts == width).repeat(counts)].reshape(-1, width)
+    return rows[0] if (rows == rows[0]).all() else None

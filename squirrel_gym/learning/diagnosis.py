@@ -1,0 +1,47 @@
+"""Saying why a run went wrong, when the evidence is there."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..mdp.evaluation import expect
+from ..mdp.problem import Problem
+from .trainer import Trainer
+
+_NEARLY_ALL = 0.9
+
+
+class TrainingWarning(UserWarning):
+    """A run finished, but probably not as its user hoped."""
+
+
+def diagnose(trainer: Trainer, policy: ArrayLike, problem: Problem) -> list[str]:
+    notes = []
+    loop, q, epsilon = trainer.loop, trainer.q(), trainer.epsilon()
+    if not loop.rewarded:
+        notes.append(
+            "no reward was ever seen, so there was nothing to learn from. Train for more episodes, "
+            "raise the step limit, or explore further (a high initial_q, or the model-based agent)"
+        )
+    if epsilon is not None and epsilon >= _NEARLY_ALL:
+        notes.append(
+            f"exploration is still near 1 at the end (epsilon {epsilon:.3g}), so the agent has "
+            'hardly used what it learned. Let it fall sooner, as in epsilon="linear:1,0.1,80%"'
+        )
+    if q is not None and not np.isfinite(q).all():
+        notes.append(
+            f"{np.count_nonzero(~np.isfinite(q))} action values became non-finite. Check the "
+            "rewards and the update rule, and lower alpha or gamma"
+        )
+    if np.ndim(policy) == 1 and _loops(trainer, policy, problem):
+        notes.append(
+            f"the learned policy loops until the step limit of {problem.step_limit}. Either it "
+            "needs more training, or the rewards favour a loop: `squirrel-gym solve` tells which"
+        )
+    return notes
+
+
+def _loops(trainer: Trainer, policy: ArrayLike, problem: Problem) -> bool:
+    if not problem.why_stepped:
+        return expect(policy, problem).unfinished >= _NEARLY_ALL
+    last = trainer.loop.lengths[-100:]
+    return bool(np.mean(last == problem.step_limit) >= _NEARLY_ALL)

@@ -1,0 +1,144 @@
+"""Finding agents: by entry point, by `module:Class` or by `file.py:Class`."""
+
+import hashlib
+import importlib
+import sys
+import types
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, reduce
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from ..validation import check_names, suggestion
+from .contract import build_agent
+
+GROUP = "squirrel_gym.agents"
+
+AgentLike = str | type
+
+
+class PluginError(ImportError):
+    """An agent's code could not be loaded."""
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """An installed agent that has not been imported yet."""
+
+    name: str
+    distribution: str
+    version: str
+    target: str
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.distribution}/{self.name}"
+
+    def load(self) -> type:
+        return _load(self.target, f"{self.name!r} from {self.distribution} {self.version}")
+
+
+def plugins() -> dict[str, Plugin]:
+    """The installed agents by name. Those that share a name go by `distribution/name`."""
+    found = _scan(tuple(sys.path))
+    names = [plugin.name for plugin in found]
+    return {p.name if names.count(p.name) == 1 else p.full_name: p for p in found}
+
+
+def available_agents() -> list[str]:
+    """The names of the installed agents. None of them is imported."""
+    _scan.cache_clear()
+    return sorted(plugins())
+
+
+def find_agent(agent: AgentLike) -> type:
+    """The class that `agent` names."""
+    if isinstance(agent, type):
+        return agent
+    if not isinstance(agent, str):
+        raise TypeError(f"expected an agent's name or class, not a {type(agent).__name__} object")
+    if ":" in agent:
+        with _importing_from(Path.cwd()):
+            return _load(agent, repr(agent))
+    if not (matches := _matches(agent)):
+        if agent.endswith(".py"):
+            raise ValueError(f"name the class as well, as in {agent}:MyAgent")
+        check_names("agent", [agent], available_agents())  # scans again, so it may be there now
+        matches = _matches(agent)
+    if len(matches) > 1:
+        raise ValueError(
+            f"{len(matches)} plugins are named {agent!r}; ask for "
+            + " or ".join(repr(plugin.full_name) for plugin in matches)
+        )
+    return matches[0].load()
+
+
+def agent_name(agent: AgentLike) -> str:
+    return agent if isinstance(agent, str) else agent.__name__
+
+
+def make_agent(
+    agent: AgentLike, n_states: int, n_actions: int, seed: int | None = None, **settings: Any
+) -> Any:
+    """Make an agent for a loop of your own. Call its `start_episode` before each episode."""
+    return build_agent(find_agent(agent), n_states, n_actions, seed, settings)
+
+
+def _matches(name: str) -> list[Plugin]:
+    return [plugin for plugin in _scan(tuple(sys.path)) if name in (plugin.name, plugin.full_name)]
+
+
+@cache
+def _scan(search_path: tuple[str, ...]) -> list[Plugin]:
+    """Reading every distribution's metadata takes longer than a training run, so it is kept."""
+    return [
+        Plugin(entry.name, entry.dist.name, entry.dist.version, entry.value)
+        for entry in entry_points(group=GROUP)
+        if entry.dist is not None
+    ]
+
+
+def _load(target: str, description: str) -> type:
+    place, _, name = (part.strip() for part in target.rpartition(":"))
+    try:
+        module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+    except (Exception, SystemExit) as error:
+        raise PluginError(
+            f"cannot load the agent {description}: {type(error).__name__}: {error}"
+        ) from error
+    found: object = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)  # type: ignore[arg-type, return-value]
+    if not isinstance(found, type):
+        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
+        raise PluginError(
+            f"cannot load the agent {description}: {place} has no class {name!r}. "
+            + suggestion(name, classes)
+        )
+    return found
+
+
+def _run_file(path: Path) -> types.ModuleType:
+    """Run a file as a module, afresh whenever its text has changed."""
+    path, source = path.resolve(), path.read_bytes()
+    name = f"agent_file_{hashlib.sha256(source).hexdigest()[:16]}"
+    if name not in sys.modules or sys.modules[name].__file__ != str(path):
+        sys.modules[name] = module = types.ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            with _importing_from(path.parent):
+                exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    sys.path.append(str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))

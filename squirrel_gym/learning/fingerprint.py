@@ -1,0 +1,178 @@
+"""A digest of all the code and constants that a class depends on.
+
+It is taken from the code in memory, so it also works in a notebook, and it cannot be fooled by a
+file that was edited after it was imported.
+"""
+
+import dis
+import hashlib
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from functools import cache, lru_cache
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_OURS = __name__.partition(".")[0]
+_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+_PLAIN = {bool, int, float, complex, str, bytes, type(None)}
+_BOOKKEEPING = {"__module__", "__doc__", "__dict__", "__weakref__", "__slotnames__", "_abc_impl"}
+
+
+class CodeFacts(NamedTuple):
+    digest: str
+    global_names: tuple[str, ...]
+    attributes: tuple[str, ...]
+    stored_attributes: frozenset[str]
+
+
+@lru_cache(maxsize=4096)
+def code_facts(code: CodeType) -> CodeFacts:
+    codes = list(_with_nested(code))
+    operations = [(i.opname, i.argval) for each in codes for i in dis.get_instructions(each)]
+
+    def names(*opnames: str) -> list[str]:
+        return sorted({name for opname, name in operations if opname in opnames})
+
+    def constant(value: object) -> object:
+        if isinstance(value, frozenset):  # its order changes from process to process
+            return sorted(map(repr, value))
+        return None if isinstance(value, CodeType) else value
+
+    parts = [(c.co_code, c.co_names, c.co_varnames, [*map(constant, c.co_consts)]) for c in codes]
+    return CodeFacts(
+        hashlib.sha256(repr(parts).encode()).hexdigest()[:24],
+        tuple(names("LOAD_GLOBAL")),
+        tuple(names("LOAD_ATTR", "LOAD_METHOD")),
+        frozenset(names("STORE_ATTR")),
+    )
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)
+
+
+def package_of(thing: Any) -> str:
+    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+    return str(name).partition(".")[0]
+
+
+@cache
+def _is_installed(package: str) -> bool:
+    path = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package in _LIBRARIES or path.startswith(_LIBRARY_FOLDERS)
+
+
+class Scope:
+    """Tells the code that belongs to a class from the libraries that it merely uses."""
+
+    def __init__(self, cls: type) -> None:
+        self._packages = {_OURS, *map(package_of, cls.__mro__)} - _LIBRARIES
+
+    def includes(self, thing: Any) -> bool:
+        package = package_of(thing)
+        return package in self._packages or not _is_installed(package)
+
+
+def is_namespace(value: object, scope: Scope) -> bool:
+    """Whether code can call helpers through `value`, as in `module.helper` or `Base.method`."""
+    is_plain_class = isinstance(value, type) and not issubclass(value, BaseException | tuple | Enum)
+    return (is_plain_class or isinstance(value, ModuleType)) and scope.includes(value)
+
+
+class Fingerprint:
+    """Follows functions, classes and constants from the given roots.
+
+    With `entry_points`, a class contributes only the members that these can reach.
+    """
+
+    def __init__(
+        self, roots: Iterable[object], scope: Scope, entry_points: Iterable[str] | None = None
+    ) -> None:
+        self._scope, self._selective = scope, entry_points is not None
+        self._parts: list[object] = []
+        self._seen: dict[int, object] = {}
+        self._owners: list[tuple[Any, set[str]]] = []
+        #: The attribute names that the code reads, and those that it assigns to.
+        self.attributes, self.stored_attributes = set(entry_points or ()), set[str]()
+        #: The modules whose code was followed.
+        self.modules: set[str] = set()
+        for root in roots:
+            self._add(root)
+        while self._add_members():
+            pass
+        self.digest = hashlib.sha256(repr(self._parts).encode()).hexdigest()[:24]
+
+    def _add_members(self) -> bool:
+        """Follow the members of classes that are now known to be used."""
+        before = len(self._parts)
+        for owner, done in list(self._owners):
+            members = vars(owner)
+            names = members.keys() & self.attributes if self._selective else members.keys()
+            for name in sorted(names - done - _BOOKKEEPING):
+                done.add(name)
+                self._parts.append((owner.__name__, name))
+                self._add(members[name])
+        return len(self._parts) > before
+
+    def _add(self, value: Any) -> None:
+        if type(value) in _PLAIN or isinstance(value, np.generic):
+            self._parts.append(value)
+        elif id(value) in self._seen:
+            self._parts.append(("again", list(self._seen).index(id(value))))
+        else:
+            self._seen[id(value)] = value
+            self._parts.append(type(value).__name__)
+            for part in self._parts_of(value):
+                self._add(part)
+
+    def _parts_of(self, value: Any) -> Iterable[object]:
+        if isinstance(value, FunctionType | type | ModuleType):
+            return self._parts_of_code(value)
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return str(value.dtype), str(value.shape), hashlib.sha256(value.tobytes()).digest()
+        if isinstance(value, tuple | list):
+            return len(value), *getattr(value, "_fields", ()), *value
+        if isinstance(value, dict):
+            return len(value), *value, *value.values()
+        if isinstance(value, set | frozenset):
+            return sorted(map(repr, value))
+        for inner in ("py_func", "__func__", "fget", "func", "__wrapped__"):
+            if callable(wrapped := getattr(value, inner, None)):
+                return wrapped, getattr(value, "args", None), getattr(value, "keywords", None)
+        if self._scope.includes(type(value)):
+            return type(value), getattr(value, "__dict__", None)
+        return [str(getattr(value, "__name__", ""))]
+
+    def _parts_of_code(self, value: FunctionType | type | ModuleType) -> Iterable[object]:
+        if not self._scope.includes(value):
+            package = sys.modules.get(package_of(value))
+            return value.__name__, str(getattr(package, "__dict__", {}).get("__version__"))
+        self.modules.add(value.__name__ if isinstance(value, ModuleType) else value.__module__)
+        if isinstance(value, ModuleType):
+            return ()
+        if isinstance(value, type):
+            self._owners.append((value, set()))
+            return value.__bases__
+        facts = code_facts(value.__code__)
+        self.attributes.update(facts.attributes)
+        self.stored_attributes |= facts.stored_attributes
+        used = [cell.cell_contents for cell in value.__closure__ or ()]
+        used += [value.__globals__.get(name) for name in facts.global_names]
+        for holder in used:  # the list grows, so that `package.module.helper` is reached
+            if is_namespace(holder, self._scope):
+                members = [getattr(holder, name, None) for name in facts.attributes]
+                used += [m for m in members if type(m) in _PLAIN or not _among(m, used)]
+        defaults = *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()
+        return facts.digest, *defaults, *used
+
+
+def _among(value: object, values: list[object]) -> bool:
+    return any(value is other for other in values)

@@ -1,0 +1,39 @@
+"""A progress bar on standard error, which appears only once a job has proved long."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+_PATIENCE_SECONDS = 1.0
+
+
+@contextmanager
+def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the amount done. None shows the bar to people, not to pipes."""
+    if show is None:
+        show = sys.stderr.isatty() or "ipykernel" in sys.modules
+    started = time.monotonic()
+    bars = []
+
+    with ExitStack() as stack:
+
+        def report(done: int) -> None:
+            if show and not bars and time.monotonic() - started > _PATIENCE_SECONDS:
+                from rich import progress
+                from rich.console import Console
+
+                bar = progress.Progress(
+                    progress.TextColumn("{task.description}", markup=False),
+                    progress.BarColumn(),
+                    progress.MofNCompleteColumn(),
+                    progress.TimeRemainingColumn(),
+                    console=Console(stderr=True),
+                    transient=True,
+                    redirect_stdout=False,
+                )
+                bars.append((stack.enter_context(bar), bar.add_task(label, total=total)))
+            for shown, task in bars:
+                shown.update(task, completed=done)
+
+        yield report

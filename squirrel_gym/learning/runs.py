@@ -1,0 +1,131 @@
+"""A finished run, and the file that holds one."""
+
+import io
+import json
+import platform
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, get_origin
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import __version__
+from ..files import FilePath, write_atomically
+from ..mdp.problem import make_env
+from ..mdp.trust import Env
+from .schedules import Schedule
+
+FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
+_ARRAYS = ("policy", "q", "returns", "lengths")
+_UNSAVED = "python object"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What an agent learned, how each episode went, and all that is needed to repeat it."""
+
+    policy: NDArray[Any]
+    q: NDArray[np.float64] | None
+    returns: NDArray[np.float64]
+    lengths: NDArray[np.int64]
+    agent: str
+    settings: dict[str, Any]
+    seed: int
+    env_id: str | None
+    env_args: dict[str, Any]
+    wrappers: list[str]
+    step_limit: int
+    engine: str
+    why_stepwise: str | None
+    notes: list[str]
+    versions: dict[str, str]
+
+    @property
+    def episodes(self) -> int:
+        return len(self.returns)
+
+    @property
+    def steps(self) -> int:
+        return int(self.lengths.sum())
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.agent} on {self.env_id}: seed {self.seed}, {self.episodes} episodes>"
+
+    def make_env(self, **changes: Any) -> Env:
+        """Make the run's env again. Only an id that is already registered is ever made."""
+        if self.wrappers:
+            raise ValueError(f"the run's env was wrapped in {', '.join(self.wrappers)}")
+        if self.env_id is None or self.env_id not in gym.registry:
+            raise ValueError(f"the run's env, {self.env_id or 'which had no id'}, is not registered")
+        if _UNSAVED in json.dumps(as_json(self.env_args)):
+            raise ValueError("the run's env had arguments that a file cannot hold")
+        return make_env(self.env_id, {**self.env_args, **changes}, self.step_limit)
+
+    def save(self, path: FilePath) -> None:
+        """Write the run as a NumPy archive, in one step and without pickle."""
+        write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        facts = {key: value for key, value in vars(self).items() if key not in _ARRAYS}
+        header = json.dumps({"format": FORMAT, "version": FORMAT_VERSION, **as_json(facts)})
+        arrays = {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
+        file = io.BytesIO()
+        np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+        return file.getvalue()
+
+
+def load(path: FilePath) -> Run:
+    """Read a saved run. Nothing that the file names is imported or run."""
+    with Path(path).open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                header = json.loads(archive["header"].tobytes())
+                is_ours, version = header["format"] == FORMAT, header["version"]
+                if is_ours and version == FORMAT_VERSION:
+                    return _checked({**header, **{name: archive.get(name) for name in _ARRAYS}})
+        except Exception as error:  # damage surfaces as zip, zlib, NumPy and JSON errors alike
+            raise ValueError(f"{path} is damaged or is not a saved run ({error})") from error
+    if not is_ours:
+        raise ValueError(f"{path} is not a saved run")
+    raise ValueError(f"{path} has format version {version}; upgrade squirrel-gym to read it")
+
+
+def _checked(parts: dict[str, Any]) -> Run:
+    for field in fields(Run):
+        part, kind = parts[field.name], field.type
+        if field.name in _ARRAYS:
+            dimensions = {"policy": (1, 2), "q": (2,)}.get(field.name, (1,))
+            absent = part is None and field.name == "q"
+            valid = absent or (np.ndim(part) in dimensions and part.dtype.kind in "iufb")
+        else:
+            origin = get_origin(kind)
+            valid = isinstance(part, origin if origin in (dict, list) else kind)  # type: ignore[arg-type]
+        if not valid:
+            raise ValueError(f"its {field.name} is missing or of the wrong kind")
+    if len(parts["returns"]) != len(parts["lengths"]):
+        raise ValueError("its returns and lengths differ in number")
+    return Run(**{field.name: parts[field.name] for field in fields(Run)})
+
+
+def as_json(value: Any) -> Any:
+    """`value` in JSON's types. What has no such form is replaced by a note of its type."""
+
+    def convert(item: object) -> object:
+        if isinstance(item, np.ndarray | np.generic):
+            return item.tolist()
+        if isinstance(item, Schedule | Path):
+            return str(item)
+        return {_UNSAVED: type(item).__name__}
+
+    return json.loads(json.dumps(value, default=convert, skipkeys=True))
+
+
+def versions() -> dict[str, str]:
+    return {
+        "squirrel-gym": __version__,
+        "gymnasium": gym.__version__,
+        "numpy": np.__version__,
+        "python": platform.python_version(),
+    }

@@ -1,0 +1,65 @@
+"""Training one agent on one env."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from ..mdp.policies import as_probabilities
+from ..mdp.problem import EnvLike, Problem, as_problem
+from ..mdp.trust import OBSERVING_WRAPPERS, added_wrappers
+from .contract import complete_settings
+from .diagnosis import TrainingWarning, diagnose
+from .discovery import AgentLike, agent_name, find_agent
+from .progress import progress_bar
+from .runs import Run, versions
+from .trainer import DEFAULT_EPISODES, Trainer
+
+
+def train(
+    agent: AgentLike,
+    env: EnvLike,
+    *,
+    episodes: int = DEFAULT_EPISODES,
+    seed: int = 0,
+    engine: str = "auto",
+    progress: bool | None = None,
+    **settings: Any,
+) -> Run:
+    """Train `agent`, a name or a class, with its `settings` on `env`, an id or an instance.
+
+    The compiled engine is used wherever it gives the same bits as stepping the env. `engine` can
+    force "stepwise", or insist on "compiled". Each of the run's `notes` is also a TrainingWarning.
+    """
+    problem = as_problem(env)
+    trainer = Trainer(find_agent(agent), problem, episodes, seed, engine, settings)
+    with progress_bar("Episodes", episodes, progress) as report:
+        trainer.run_until(episodes, report)
+    run = finished_run(trainer, agent_name(agent), problem, seed, settings)
+    for note in run.notes:
+        warnings.warn(note, TrainingWarning, stacklevel=2)
+    return run
+
+
+def finished_run(
+    trainer: Trainer, name: str, problem: Problem, seed: int, settings: Mapping[str, Any]
+) -> Run:
+    policy = trainer.policy()
+    as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
+    wrappers = (kind for kind in added_wrappers(problem.env) if kind not in OBSERVING_WRAPPERS)
+    return Run(
+        policy=policy,
+        q=trainer.q(),
+        returns=trainer.loop.returns,
+        lengths=trainer.loop.lengths,
+        agent=name,
+        settings=complete_settings(type(trainer.agent), settings),
+        seed=int(seed),
+        env_id=problem.base.spec.id if problem.base.spec else None,
+        env_args=dict(problem.arguments),
+        wrappers=[kind.__name__ for kind in wrappers],
+        step_limit=problem.step_limit,
+        engine=trainer.engine,
+        why_stepwise=trainer.why_stepwise,
+        notes=diagnose(trainer, policy, problem),
+        versions=versions(),
+    )

@@ -1,0 +1,53 @@
+"""What most tabular learners share."""
+
+import numpy as np
+
+from ..mdp.table import Integers
+from ..validation import check_number
+from .exploration import Exploration
+from .schedules import Schedule, ScheduleLike
+
+
+class ValueAgent:
+    """A table `q`, a step size and exploration. A subclass adds `learn`.
+
+    alpha: step size from 0 to 1, or a schedule
+    gamma: discount, from 0 to 1
+    epsilon: chance of a random action, or a schedule
+    temperature: if given, softmax at this temperature (or schedule) replaces epsilon-greedy
+    initial_q: first value of every action; a high one makes the agent try everything
+    """
+
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        alpha: ScheduleLike = "geometric:0.5,0.01,80%",
+        gamma: float = 0.99,
+        epsilon: ScheduleLike = "linear:1,0.1,80%",
+        temperature: ScheduleLike | None = None,
+        initial_q: float = 0.0,
+    ) -> None:
+        self.q = np.full((n_states, n_actions), check_number("initial_q", initial_q))
+        self.rng = rng
+        self.gamma = check_number("gamma", gamma, 0, 1)
+        self.alpha_schedule = Schedule.parse(alpha, "alpha", 0, 1)
+        self.alpha = self.alpha_schedule.start
+        self.exploration = Exploration(rng, epsilon, temperature)
+
+    @property
+    def epsilon(self) -> float:
+        """This episode's chance of a random action; 0 under softmax."""
+        return 0.0 if self.exploration.softmax else self.exploration.amount
+
+    def start_episode(self, episode: int, episodes: int) -> None:
+        self.alpha = self.alpha_schedule.at(episode, episodes)
+        self.exploration.start_episode(episode, episodes)
+
+    def act(self, state: int) -> int:
+        return self.exploration.choose(self.q[state])
+
+    def policy(self) -> Integers:
+        return self.q.argmax(axis=1)

@@ -1,0 +1,1 @@
+"""Agents x envs x settings x seeds: the plan, its execution, its store and its statistics."""

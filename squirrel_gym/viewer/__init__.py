@@ -1,0 +1,1 @@
+"""Watching a policy and playing by hand."""
