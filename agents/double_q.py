@@ -12,7 +12,9 @@ class DoubleQ(sg.ValueAgent):
     Sutton and Barto (2018), equation 6.10. `q` is the mean of the two tables.
     """
 
-    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, **settings: Any) -> None:
+    def __init__(
+        self, n_states: int, n_actions: int, rng: np.random.Generator, **settings: Any
+    ) -> None:
         super().__init__(n_states, n_actions, rng, **settings)
         self.q1, self.q2 = self.q.copy(), self.q.copy()
 

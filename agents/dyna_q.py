@@ -18,7 +18,15 @@ class DynaQ(QLearning):
     planning_steps: imagined steps after each real one
     """
 
-    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, *, planning_steps: int = 10, **settings: Any) -> None:
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        planning_steps: int = 10,
+        **settings: Any,
+    ) -> None:
         super().__init__(n_states, n_actions, rng, **settings)
         self.planning_steps = sg.check_integer("planning_steps", planning_steps, 0)
         self.model = Model(n_states, n_actions)

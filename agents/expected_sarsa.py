@@ -1,4 +1,10 @@
+from typing import Any
+
+import numpy as np
+
 import squirrel_gym as sg
+
+from .sarsa import ALPHA, EPSILON
 
 
 @sg.compiled(boundscheck=False)
@@ -7,6 +13,18 @@ class ExpectedSarsa(sg.ValueAgent):
 
     Sutton and Barto (2018), equation 6.9.
     """
+
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        alpha: sg.ScheduleLike = ALPHA,
+        epsilon: sg.ScheduleLike = EPSILON,
+        **settings: Any,
+    ) -> None:
+        super().__init__(n_states, n_actions, rng, alpha=alpha, epsilon=epsilon, **settings)
 
     def learn(
         self,

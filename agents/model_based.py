@@ -6,9 +6,8 @@ import squirrel_gym as sg
 from .model import Model
 from .planner import Planner
 
-# Untried actions are worth this many bonuses, which is more than any tried action can collect.
+# The hopeful value of an untried action: the largest reward on every step, discounted by 0.99.
 UNTRIED = 100.0
-NEVER_TRIED = -1e9
 
 
 @sg.compiled(boundscheck=False)
@@ -20,20 +19,28 @@ class ModelBased:
 
     gamma: discount, from 0 to 1
     optimism: the bonus for an action tried once, in units of the largest reward seen
-    planning_steps: backups after each real step, at most, for each of the two plans
+    planning_steps: backups after each real step, roughly, for each of the two plans
     """
 
-    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, *, gamma: float = 0.99, optimism: float = 1.0, planning_steps: int = 100) -> None:
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        gamma: float = 0.99,
+        optimism: float = 1.0,
+        planning_steps: int = 100,
+    ) -> None:
         gamma = sg.check_number("gamma", gamma, 0, 1)
         self.optimism = sg.check_number("optimism", optimism, 0)
         self.planning_steps = sg.check_integer("planning_steps", planning_steps, 0)
         self.exploration = sg.Exploration(rng, epsilon=0.0)
         self.model = Model(n_states, n_actions)
-        self.sober = Planner(self.model, gamma, NEVER_TRIED)
+        self.sober = Planner(self.model, gamma, bonus=0.0, untried=-np.inf)
         # Undiscounted, the bonuses around a loop would add up without end.
-        self.hopeful = Planner(self.model, min(gamma, 0.99), UNTRIED)
-        self.hopeful.bonus = self.optimism
-        self.scale = 1.0
+        self.hopeful = Planner(self.model, min(gamma, 0.99), self.optimism, UNTRIED)
+        self.largest_reward = 0.0
 
     def start_episode(self, episode: int, episodes: int) -> None:
         self.exploration.start_episode(episode, episodes)
@@ -51,20 +58,16 @@ class ModelBased:
         truncated: bool,
     ) -> None:
         self.model.record(state, action, reward, next_state, terminated)
-        if reward > self.scale:
-            f = reward / self.scale
-            self.scale = reward
-            self.hopeful.bonus *= f
-            for s in range(len(self.hopeful.q)):
-                self.hopeful.values[s] *= f
-                for a in range(self.hopeful.q.shape[1]):
-                    self.hopeful.q[s, a] *= f
+        self.largest_reward = max(self.largest_reward, abs(reward))
+        self.hopeful.reward_unit = self.largest_reward or 1.0
         self.hopeful.plan(state, action, self.planning_steps)
         self.sober.plan(state, action, self.planning_steps)
 
     @property
     def q(self) -> NDArray[np.float64]:
-        return self.sober.q
+        """The sober plan's values. An untried action is shown as no better than any other."""
+        tried = self.model.tries > 0
+        return np.where(tried, self.sober.q, self.sober.q.min(where=tried, initial=0.0))
 
     def policy(self) -> NDArray[np.int64]:
         return self.sober.q.argmax(axis=1)

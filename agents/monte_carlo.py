@@ -15,7 +15,16 @@ class MonteCarlo(sg.ValueAgent):
     of a truncated episode is estimated from `q`.
     """
 
-    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, *, alpha: sg.ScheduleLike = "geometric:0.1,0.01,80%", epsilon: sg.ScheduleLike = "linear:1,0.01,80%", **settings: Any) -> None:
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        alpha: sg.ScheduleLike = "geometric:0.2,0.01,100%",
+        epsilon: sg.ScheduleLike = "linear:1,0.03,50%",
+        **settings: Any,
+    ) -> None:
         super().__init__(n_states, n_actions, rng, alpha=alpha, epsilon=epsilon, **settings)
         self.visits = np.zeros((n_states, n_actions), np.int64)  # in this episode
         self.steps = np.zeros((64, 3))  # rows of state, action and reward

@@ -11,12 +11,15 @@ PRECISION = 1e-4
 
 
 class Planner:
-    """Keeps `q` near the model's optimum, with `bonus / tries` added to every reward."""
+    """Keeps `q` near the model's optimum, with `bonus / tries` added to every reward.
 
-    def __init__(self, model: Model, gamma: float, untried: float) -> None:
+    Rewards are counted in `reward_unit`s, and `untried` is the value of an action never taken.
+    """
+
+    def __init__(self, model: Model, gamma: float, bonus: float, untried: float) -> None:
         n_states, n_actions = model.tries.shape
         self.model, self.gamma = model, gamma
-        self.bonus = 0.0
+        self.bonus, self.reward_unit = bonus, 1.0
         self.q = np.full((n_states, n_actions), untried)
         self.values = np.full(n_states, max(untried, 0.0))
         # A ring of the states whose predecessors have yet to hear of their new value.
@@ -47,8 +50,9 @@ class Planner:
             if next_state != NONE:
                 future += model.outcomes[outcome, COUNT] * self.values[next_state]
             outcome = model.outcomes[outcome, NEXT_FROM]
-        extra = (self.bonus + self.gamma * future) / model.tries[state, action]
-        self.q[state, action] = model.mean_reward[state, action] + extra
+        tries = model.tries[state, action]
+        reward = model.mean_reward[state, action] / self.reward_unit + self.bonus / tries
+        self.q[state, action] = reward + self.gamma * future / tries
 
         value = sg.best_value(self.q[state])
         if abs(value - self.values[state]) > PRECISION * abs(value):

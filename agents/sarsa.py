@@ -4,6 +4,9 @@ import numpy as np
 
 import squirrel_gym as sg
 
+# On-policy values move as epsilon falls, so alpha has to stay large for longer than Q-learning's.
+ALPHA, EPSILON = "linear:0.3,0.005,100%", "linear:0.7,0.05,80%"
+
 
 @sg.compiled(boundscheck=False)
 class Sarsa(sg.ValueAgent):
@@ -12,8 +15,17 @@ class Sarsa(sg.ValueAgent):
     Sutton and Barto (2018), equation 6.7.
     """
 
-    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, *, epsilon: sg.ScheduleLike = "linear:1,0.01,80%", **settings: Any) -> None:
-        super().__init__(n_states, n_actions, rng, epsilon=epsilon, **settings)
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        alpha: sg.ScheduleLike = ALPHA,
+        epsilon: sg.ScheduleLike = EPSILON,
+        **settings: Any,
+    ) -> None:
+        super().__init__(n_states, n_actions, rng, alpha=alpha, epsilon=epsilon, **settings)
         # The update needs the next action, so `learn` chooses it and `act` keeps to it.
         self.planned_state = self.planned_action = -1
 

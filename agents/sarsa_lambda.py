@@ -19,7 +19,15 @@ class SarsaLambda(Sarsa):
     trace_decay: lambda, from 0 (plain SARSA) to 1 (like Monte Carlo)
     """
 
-    def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator, *, trace_decay: float = 0.5, **settings: Any) -> None:
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        trace_decay: float = 0.5,
+        **settings: Any,
+    ) -> None:
         super().__init__(n_states, n_actions, rng, **settings)
         self.trace_decay = sg.check_number("trace_decay", trace_decay, 0, 1)
         self.trace = np.zeros((n_states, n_actions))

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from .learning.checks import check_agent as check_agent
     from .learning.contract import Agent as Agent
     from .learning.contract import compiled as compiled
+    from .learning.diagnosis import TrainingWarning as TrainingWarning
     from .learning.discovery import available_agents as available_agents
     from .learning.discovery import make_agent as make_agent
     from .learning.exploration import Exploration as Exploration
@@ -52,7 +53,6 @@ if TYPE_CHECKING:
     from .learning.runs import load as load
     from .learning.schedules import Schedule as Schedule
     from .learning.schedules import ScheduleLike as ScheduleLike
-    from .learning.diagnosis import TrainingWarning as TrainingWarning
     from .learning.training import train as train
     from .learning.value_agent import ValueAgent as ValueAgent
     from .maze.generator import generate_maze as generate_maze
@@ -64,10 +64,10 @@ if TYPE_CHECKING:
     from .mdp.solving import Solution as Solution
     from .mdp.solving import solve as solve
     from .mdp.spaces import numbering as numbering
+    from .reports import plots as plots
     from .studies.results import Results as Results
     from .validation import check_integer as check_integer
     from .validation import check_number as check_number
-    from .reports import plots as plots
 else:
     __all__ = sorted([*_HOMES, "plots"])
 

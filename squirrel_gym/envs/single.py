@@ -137,7 +137,8 @@ class SquirrelMazeEnv(gym.Env[int, int]):
         self._effect = self.dynamics.effect.reshape(-1).data
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if type(value) is not memoryview}
+        derived = ("P", "_next_state", "_effect")
+        return {key: value for key, value in vars(self).items() if key not in derived}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -111,7 +111,9 @@ def settings_of(cls: type) -> dict[str, Setting]:
         for parameter in parameters:
             if parameter.kind is parameter.KEYWORD_ONLY:
                 line = re.search(rf"^\s*{parameter.name}: (.+)", docs, re.MULTILINE)
-                found.setdefault(parameter.name, Setting(parameter.default, line[1] if line else ""))
+                found.setdefault(
+                    parameter.name, Setting(parameter.default, line[1] if line else "")
+                )
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
             break
     return found

@@ -6,6 +6,7 @@ file that was edited after it was imported.
 
 import dis
 import hashlib
+import pickle
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,16 @@ _OURS = __name__.partition(".")[0]
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 _PLAIN = {bool, int, float, complex, str, bytes, type(None)}
-_BOOKKEEPING = {"__module__", "__doc__", "__dict__", "__weakref__", "__slotnames__", "_abc_impl"}
+_BOOKKEEPING = {
+    "__module__",
+    "__doc__",
+    "__dict__",
+    "__weakref__",
+    "__slotnames__",
+    "_abc_impl",
+    "__firstlineno__",
+    "__annotations__",
+}
 
 
 class CodeFacts(NamedTuple):
@@ -65,7 +75,7 @@ def package_of(thing: Any) -> str:
 
 
 @cache
-def _is_installed(package: str) -> bool:
+def is_installed(package: str) -> bool:
     path = getattr(sys.modules.get(package), "__file__", None) or ""
     return package in _LIBRARIES or path.startswith(_LIBRARY_FOLDERS)
 
@@ -78,7 +88,7 @@ class Scope:
 
     def includes(self, thing: Any) -> bool:
         package = package_of(thing)
-        return package in self._packages or not _is_installed(package)
+        return package in self._packages or not is_installed(package)
 
 
 def is_namespace(value: object, scope: Scope) -> bool:
@@ -149,7 +159,12 @@ class Fingerprint:
                 return wrapped, getattr(value, "args", None), getattr(value, "keywords", None)
         if self._scope.includes(type(value)):
             return type(value), getattr(value, "__dict__", None)
-        return [str(getattr(value, "__name__", ""))]
+        if hasattr(value, "__name__") or package_of(type(value)) in ("llvmlite", "numba"):
+            return [str(getattr(value, "__name__", ""))]
+        try:
+            return [hashlib.sha256(pickle.dumps(value)).digest()]
+        except Exception:  # open files, locks and the like say nothing about behaviour
+            return ()
 
     def _parts_of_code(self, value: FunctionType | type | ModuleType) -> Iterable[object]:
         if not self._scope.includes(value):

@@ -18,7 +18,7 @@ from ..mdp.trust import Env
 from .schedules import Schedule
 
 FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
-_ARRAYS = ("policy", "q", "returns", "lengths")
+_ARRAYS = ("policy", "q", "returns", "lengths", "checkpoints")
 _UNSAVED = "python object"
 
 
@@ -30,6 +30,8 @@ class Run:
     q: NDArray[np.float64] | None
     returns: NDArray[np.float64]
     lengths: NDArray[np.int64]
+    #: Rows of episodes done, steps taken, the greedy policy's exact return, and epsilon.
+    checkpoints: NDArray[np.float64]
     agent: str
     settings: dict[str, Any]
     seed: int
@@ -58,7 +60,9 @@ class Run:
         if self.wrappers:
             raise ValueError(f"the run's env was wrapped in {', '.join(self.wrappers)}")
         if self.env_id is None or self.env_id not in gym.registry:
-            raise ValueError(f"the run's env, {self.env_id or 'which had no id'}, is not registered")
+            raise ValueError(
+                f"the run's env, {self.env_id or 'which had no id'}, is not registered"
+            )
         if _UNSAVED in json.dumps(as_json(self.env_args)):
             raise ValueError("the run's env had arguments that a file cannot hold")
         return make_env(self.env_id, {**self.env_args, **changes}, self.step_limit)
@@ -96,7 +100,7 @@ def _checked(parts: dict[str, Any]) -> Run:
     for field in fields(Run):
         part, kind = parts[field.name], field.type
         if field.name in _ARRAYS:
-            dimensions = {"policy": (1, 2), "q": (2,)}.get(field.name, (1,))
+            dimensions = {"policy": (1, 2), "q": (2,), "checkpoints": (2,)}.get(field.name, (1,))
             absent = part is None and field.name == "q"
             valid = absent or (np.ndim(part) in dimensions and part.dtype.kind in "iufb")
         else:

@@ -7,7 +7,9 @@ from ..validation import check_names, check_number
 
 _KINDS = ("constant", "linear", "geometric", "exp")
 _CONSTANT, _LINEAR, _GEOMETRIC, _EXP = range(len(_KINDS))
-_FORMS = "a number, linear:START,END,EPISODES, geometric:START,END,EPISODES or exp:START,FLOOR,FACTOR"
+_FORMS = (
+    "a number, linear:START,END,EPISODES, geometric:START,END,EPISODES or exp:START,FLOOR,FACTOR"
+)
 
 
 @dataclass(frozen=True)

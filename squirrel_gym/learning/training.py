@@ -6,7 +6,9 @@ from typing import Any
 
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import EnvLike, Problem, as_problem
+from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS, added_wrappers
+from .checkpoints import train_with_checkpoints
 from .contract import complete_settings
 from .diagnosis import TrainingWarning, diagnose
 from .discovery import AgentLike, agent_name, find_agent
@@ -22,26 +24,33 @@ def train(
     episodes: int = DEFAULT_EPISODES,
     seed: int = 0,
     engine: str = "auto",
+    checkpoints: int = 0,
     progress: bool | None = None,
     **settings: Any,
 ) -> Run:
     """Train `agent`, a name or a class, with its `settings` on `env`, an id or an instance.
 
     The compiled engine is used wherever it gives the same bits as stepping the env. `engine` can
-    force "stepwise", or insist on "compiled". Each of the run's `notes` is also a TrainingWarning.
+    force "stepwise", or insist on "compiled". The greedy policy is scored at `checkpoints` points
+    along the way. Each of the run's `notes` is also a TrainingWarning.
     """
     problem = as_problem(env)
     trainer = Trainer(find_agent(agent), problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
-        trainer.run_until(episodes, report)
-    run = finished_run(trainer, agent_name(agent), problem, seed, settings)
+        history = train_with_checkpoints(trainer, problem, checkpoints, report)
+    run = _finished_run(trainer, history, agent_name(agent), problem, seed, settings)
     for note in run.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     return run
 
 
-def finished_run(
-    trainer: Trainer, name: str, problem: Problem, seed: int, settings: Mapping[str, Any]
+def _finished_run(
+    trainer: Trainer,
+    history: Floats,
+    name: str,
+    problem: Problem,
+    seed: int,
+    settings: Mapping[str, Any],
 ) -> Run:
     policy = trainer.policy()
     as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
@@ -51,6 +60,7 @@ def finished_run(
         q=trainer.q(),
         returns=trainer.loop.returns,
         lengths=trainer.loop.lengths,
+        checkpoints=history,
         agent=name,
         settings=complete_settings(type(trainer.agent), settings),
         seed=int(seed),

@@ -11,8 +11,17 @@ from numpy.typing import NDArray
 
 from ..mdp.table import Floats, Table
 from ..validation import check_flag, check_names, check_number
-from .layout import ACORN, BIG_ACORN, FIERCE_HUNTER, HOME, HUNTER, HUNTERS, WALL, Layout
-from .layout import count_states
+from .layout import (
+    ACORN,
+    BIG_ACORN,
+    FIERCE_HUNTER,
+    HOME,
+    HUNTER,
+    HUNTERS,
+    WALL,
+    Layout,
+    count_states,
+)
 
 MOVE_NAMES = ("right", "left", "up", "down")
 MOVES = ((0, 1), (0, -1), (-1, 0), (1, 0))

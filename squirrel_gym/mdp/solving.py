@@ -9,6 +9,7 @@ from .problem import EnvLike, as_problem
 from .sweeps import Sweeper, first_steps_towards
 from .table import Flags, Floats, Integers, Table
 
+DEFAULT_GAMMA = 0.99
 MAX_SWEEPS = 2_000_000
 # Large values cannot be resolved more finely than this share of themselves.
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
@@ -35,7 +36,7 @@ class Solution:
         return np.asarray(self.q >= (self.q.max(axis=1) - slack)[:, None])
 
 
-def solve(env: EnvLike, gamma: float = 0.99, *, tolerance: float = 1e-10) -> Solution:
+def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-10) -> Solution:
     """Solve any env that has a toy-text `P`, until the residual is at most `tolerance`."""
     gamma = check_number("gamma", gamma, 0, 1)
     tolerance = check_number("tolerance", tolerance, 0)

@@ -22,7 +22,9 @@ class SteppedWorld:
         return self._index(observation)
 
     def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
-        observation, reward, terminated, truncated, self.info = self.env.step(self._element(_integer(action)))
+        observation, reward, terminated, truncated, self.info = self.env.step(
+            self._element(_integer(action))
+        )
         return self._index(observation), float(reward), bool(terminated), bool(truncated)
 
     def succeeded(self, state: int) -> bool | None:

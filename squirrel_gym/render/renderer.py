@@ -42,7 +42,9 @@ class Renderer:
         if self.mode == "human":
             self._animate(scene)
         else:
-            gym.logger.warn("render() needs a render_mode, such as gym.make(..., render_mode='ansi')")
+            gym.logger.warn(
+                "render() needs a render_mode, such as gym.make(..., render_mode='ansi')"
+            )
         return None
 
     def close(self) -> None:

@@ -37,7 +37,9 @@ def _cause(text: str, left_out: dict[str, str]) -> str:
         return f"{missing[1]!r} is neither a plain method nor set in __init__"
     if missing := re.search(r"Cannot resolve setattr: .*?\.(\w+) =", text):
         return f"give {missing[1]!r} a first value, a number or a NumPy array, in __init__"
-    if cast := re.search(r"self\.\w+ starts as .*|Cannot cast \S+ to \w+|Untyped global .*?:", text):
+    if cast := re.search(
+        r"self\.\w+ starts as .*|Cannot cast \S+ to \w+|Untyped global .*?:", text
+    ):
         return cast[0].rstrip(":")
     if call := re.search(r">>> (.*)", text):
         return f"it does not support {call[1]}"

@@ -78,7 +78,13 @@ class _Builder:
     def __init__(
         self, name: str, loop: Loop, snapshot: Snapshot, code: Fingerprint, scope: Scope
     ) -> None:
-        self.name, self.loop, self.snapshot, self.code, self.scope = name, loop, snapshot, code, scope
+        self.name, self.loop, self.snapshot, self.code, self.scope = (
+            name,
+            loop,
+            snapshot,
+            code,
+            scope,
+        )
         self.leaf_types = types.Tuple(tuple(map(numba.typeof, snapshot.leaves)))
         self.kinds: list[ObjectType] = []
 

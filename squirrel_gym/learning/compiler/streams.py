@@ -18,7 +18,9 @@ _PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 
 
 def _rotate_right(builder: Any, bits: Any, count: Any) -> Any:
-    rotate = builder.module.declare_intrinsic("llvm.fshr", [_U64], ir.FunctionType(_U64, [_U64] * 3))
+    rotate = builder.module.declare_intrinsic(
+        "llvm.fshr", [_U64], ir.FunctionType(_U64, [_U64] * 3)
+    )
     return builder.call(rotate, [bits, bits, count])
 
 
@@ -41,7 +43,9 @@ def pcg64_random(typing_context: Any, words: Any) -> Any:
         data = context.make_array(words)(context, builder, arguments[0]).data
         slots = [builder.gep(data, [_U64(i)]) for i in range(4)]
         wide = [builder.zext(builder.load(slot), _U128) for slot in slots]
-        state, increment = (builder.or_(builder.shl(wide[i], _U128(64)), wide[i + 1]) for i in (0, 2))
+        state, increment = (
+            builder.or_(builder.shl(wide[i], _U128(64)), wide[i + 1]) for i in (0, 2)
+        )
         state = builder.add(builder.mul(state, _U128(_PCG_MULTIPLIER)), increment)
         high, low = builder.trunc(builder.lshr(state, _U128(64)), _U64), builder.trunc(state, _U64)
         builder.store(high, slots[0])
@@ -108,7 +112,9 @@ def build_generator(context: Any, builder: Any, addresses: Any) -> Any:
 def _sfc64_random(typing_context: Any, rng: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         generator = cgutils.create_struct_proxy(rng)(context, builder, arguments[0])
-        bits = cgutils.create_struct_proxy(_BIT_GENERATOR)(context, builder, generator.bit_generator)
+        bits = cgutils.create_struct_proxy(_BIT_GENERATOR)(
+            context, builder, generator.bit_generator
+        )
         data = builder.inttoptr(bits.state, _U64.as_pointer())
         slots = [builder.gep(data, [_U64(i)]) for i in range(4)]
         a, b, c, counter = map(builder.load, slots)

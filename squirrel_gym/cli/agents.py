@@ -1,0 +1,62 @@
+"""`list` and `check-agent`."""
+
+from typing import Any
+
+import click
+
+from . import options
+from .printing import print_facts
+
+
+@click.command("list")
+def list_all() -> None:
+    """Show the installed agents with their settings, and the envs."""
+    import gymnasium as gym
+
+    from ..envs.registration import ENV_IDS
+    from ..learning.contract import settings_of, summary_of
+    from ..learning.discovery import PluginError, plugins
+
+    click.secho("Agents", bold=True)
+    meanings: dict[str, None] = {}
+    for name, plugin in sorted(plugins().items()):
+        origin = f"{plugin.distribution} {plugin.version}"
+        click.echo(f"{click.style(name, bold=True)} ({origin})")
+        if name != plugin.name:
+            click.secho(
+                f"  Error: {plugin.name!r} names several plugins; use the name above.", fg="red"
+            )
+        try:
+            cls = plugin.load()
+        except PluginError as error:
+            click.secho(f"  Error: {error}", fg="red")
+            continue
+        settings = settings_of(cls).items()
+        click.echo(f"  {summary_of(cls) or 'It has no docstring.'}")
+        defaults = (key if each.required else f"{key}={each.default}" for key, each in settings)
+        click.echo(f"  {'  '.join(defaults) or 'No settings.'}")
+        meanings |= {f"{key}: {each.help}": None for key, each in settings if each.help}
+    click.secho("\nSettings", bold=True)
+    for meaning in sorted(meanings):
+        click.echo(f"  {meaning}")
+    click.secho("\nEnvs", bold=True)
+    limits = {env_id: gym.spec(env_id).max_episode_steps for env_id in ENV_IDS}
+    print_facts({env_id: f"{n} steps" if n else "--maze FILE" for env_id, n in limits.items()})
+    click.echo("  and any Gymnasium env with finite spaces: FrozenLake-v1, Taxi-v4, ...")
+
+
+@click.command("check-agent")
+@click.argument("agent")
+@options.settings
+def check_agent(agent: str, settings: dict[str, Any]) -> int:
+    """Test that AGENT (a name, module:Class or file.py:Class) keeps the contract."""
+    from ..learning import checks
+
+    try:
+        kept = checks.check_agent(agent, **settings)
+    except checks.AgentCheckError as error:
+        click.echo(error)
+        return 1
+    for promise in kept:
+        click.echo(f"{click.style('ok', fg='green')}  {promise}")
+    return 0

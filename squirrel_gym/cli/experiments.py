@@ -1,0 +1,90 @@
+"""`compare` and `study`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..envs.registration import CUSTOM_ID
+from . import options
+from .printing import print_table, results_alone
+
+_COLUMNS = ("agent", "return", "success", "ceiling", "steps")
+_MOST_ROWS = 20
+
+
+@click.command()
+@click.option(
+    "--agent", "agents", multiple=True, help="Repeatable.  [default: the four TD learners]"
+)
+@click.option(
+    "--env", "envs", multiple=True, help="Repeatable.  [default: two mazes, FrozenLake-v1]"
+)
+@options.settings
+@options.env
+@options.episodes
+@click.option("--seeds", default=10, help="Runs of each agent on each env.")
+@options.workers
+@options.out("Store results and write report.html here.")
+@options.as_json
+def compare(
+    agents: tuple[str, ...],
+    envs: tuple[str, ...],
+    settings: dict[str, Any],
+    env_args: dict[str, Any],
+    maze: Path | None,
+    step_limit: int | None,
+    episodes: int,
+    seeds: int,
+    **how: Any,
+) -> int:
+    """Compare agents across envs and seeds. --set alpha=[0.1,0.5] sweeps a setting."""
+    from ..experiments import DEFAULT_AGENTS, DEFAULT_ENVS
+
+    if maze is not None and CUSTOM_ID not in envs:
+        envs = (*envs, CUSTOM_ID)
+    entries = []
+    for env in envs or DEFAULT_ENVS:
+        args = options.with_maze(env, env_args, maze if env == CUSTOM_ID else None)[1]
+        details = {"args": args or None, "step_limit": step_limit}
+        entries.append(
+            {"id": env} | {key: value for key, value in details.items() if value is not None}
+        )
+    spec = {"agents": list(agents or DEFAULT_AGENTS), "envs": entries, "settings": settings}
+    return _run({"title": "Comparison", **spec, "seeds": seeds, "episodes": episodes}, **how)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@options.workers
+@options.out("Store results and write report.html here. Running again resumes.", required=True)
+@options.as_json
+def study(file: Path, **how: Any) -> int:
+    """Run the study that the TOML FILE describes."""
+    return _run(file, **how)
+
+
+def _run(
+    spec: Any, out: Path | None, workers: int | None, scheduler: str | None, as_json: bool
+) -> int:
+    from .. import experiments
+    from ..reports import wording
+
+    with results_alone(as_json):
+        results = experiments.study(spec, out, workers=workers, scheduler=scheduler)
+    if as_json:
+        click.echo(results.to_json())
+        return int(results.failed > 0)
+    columns = _COLUMNS + ("failed",) * (results.failed > 0)
+    conclusions = wording.conclusions(results)
+    for env, samples in wording.by_env(results).items():
+        rows = (wording.cells(sample) for sample in samples[:_MOST_ROWS])
+        headings = [wording.HEADINGS[column] for column in columns]
+        title = env + (f" (the best {_MOST_ROWS} of {len(samples)})" * (len(samples) > _MOST_ROWS))
+        print_table(title, headings, ([row[column] for column in columns] for row in rows))
+        click.echo("".join(f"{sentence}\n" for sentence in conclusions.get(env, [])))
+    counts = f"{results.ran:,} new, {results.reused:,} reused, {results.failed:,} failed"
+    click.echo(f"Runs: {counts}." + (f" Wrote {out / 'report.html'}" if out else ""))
+    for line in wording.failures(results):
+        click.secho(f"  {line}", fg="red")
+    return int(results.failed > 0)

@@ -1,0 +1,59 @@
+"""The entry point. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import click
+
+from .. import __version__
+from .agents import check_agent, list_all
+from .experiments import compare, study
+from .single import solve, train
+from .viewing import play, watch
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="squirrel-gym")
+@click.option("--debug", is_flag=True, help="Show the traceback of an error.")
+def cli(debug: bool) -> None:
+    """Train, score, compare and watch tabular agents on squirrel mazes and other small envs."""
+
+
+for command in (list_all, train, watch, play, solve, compare, study, check_agent):
+    cli.add_command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")  # Gymnasium's envs would open a sound card
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)  # type: ignore[assignment]
+            return int(
+                cli.main(arguments or ["--help"], "squirrel-gym", standalone_mode=False) or 0
+            )
+    except click.Abort:
+        click.echo("Stopped.", err=True)
+        return 130
+    except click.ClickException as error:
+        click.echo(f"Error: {' '.join(error.format_message().split())}", err=True)
+        return error.exit_code
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        click.echo(f"Error: {_one_line(error)}", err=True)
+        return 1
+
+
+def _one_line(error: Exception) -> str:
+    from ..learning.faults import describe, place_of
+
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, LookupError | ArithmeticError) or place_of(error) or not str(error):
+        return describe(error)
+    return " ".join(str(error).split())

@@ -1,0 +1,86 @@
+"""Options that several commands share."""
+
+import ast
+import contextlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ..envs.registration import CUSTOM_ID
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+DEFAULT_ENV = "SquirrelMaze-stoch-v0"
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def parse_value(text: str) -> Any:
+    """A number, true, false, none, a list or a dict; anything else stays text."""
+    for parse in (int, float, lambda word: _WORDS[word.lower()]):
+        with contextlib.suppress(ValueError, KeyError):
+            return parse(text)
+    for parse_literal in (json.loads, ast.literal_eval) if text.startswith(tuple("[{(\"'")) else ():
+        with contextlib.suppress(ValueError, SyntaxError):
+            return parse_literal(text)
+    return text
+
+
+def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    pairs = {}
+    for text in texts:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not key or not equals:
+            raise click.BadParameter(f"expected KEY=VALUE, not {text!r}")
+        if key in pairs:
+            raise click.BadParameter(f"{key} is given twice; for a sweep, write {key}=[A,B]")
+        pairs[key] = parse_value(value)
+    return pairs
+
+
+def _together(*options: Any) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _pair_option(flag: str, name: str, help: str) -> Any:
+    return click.option(flag, name, multiple=True, metavar="KEY=VALUE", callback=_pairs, help=help)
+
+
+settings = _together(_pair_option("--set", "settings", "A setting of the agent; repeatable."))
+env = _together(
+    _pair_option("--env-arg", "env_args", "An argument of the env; repeatable."),
+    click.option(
+        "--maze", type=click.Path(path_type=Path), metavar="FILE", help="A maze of your own."
+    ),
+    click.option("--step-limit", type=int, help="Most steps in an episode.  [default: the env's]"),
+)
+episodes = _together(click.option("--episodes", default=10_000, help="Episodes of training."))
+seed = _together(click.option("--seed", default=0, help="The random seed."))
+as_json = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print JSON, and only that.")
+)
+workers = _together(
+    click.option("--workers", type=int, help="Processes to use.  [default: one a core]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+)
+
+
+def out(help: str, required: bool = False) -> Callable[[Command], Command]:
+    folder = click.Path(file_okay=False, writable=True, path_type=Path)
+    return click.option("--out", type=folder, metavar="FOLDER", required=required, help=help)
+
+
+def with_maze(
+    env_id: str | None, env_args: dict[str, Any], maze: Path | None
+) -> tuple[str, dict[str, Any]]:
+    """The id and the arguments that the options ask for."""
+    if maze is None:
+        return env_id or DEFAULT_ENV, env_args
+    return env_id or CUSTOM_ID, {**env_args, "maze_file": str(maze)}

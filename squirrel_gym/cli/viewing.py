@@ -1,0 +1,104 @@
+"""`watch` and `play`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from . import options
+
+_FRAMES = {"render_mode": "rgb_array"}
+
+
+@click.command()
+@click.argument("source", metavar="[RUN_OR_AGENT]", default="q-learning")
+@click.argument("env", required=False)
+@click.option("--env", "env_option", metavar="ENV", help="The same as the argument ENV.")
+@options.settings
+@options.env
+@options.episodes
+@options.seed
+@click.option(
+    "--rollouts", type=click.IntRange(0), default=5, help="Episodes to show; 0 for no end."
+)
+@click.option("--speed", type=click.FloatRange(0.25, 64), default=3.0, help="Steps a second.")
+@click.option("--overlay", is_flag=True, help="Start with the policy's arrows and values shown.")
+@click.option(
+    "--gif", type=click.Path(dir_okay=False), metavar="FILE", help="Record; needs no display."
+)
+def watch(
+    source: str,
+    env: str | None,
+    env_option: str | None,
+    settings: dict[str, Any],
+    env_args: dict[str, Any],
+    maze: Path | None,
+    step_limit: int | None,
+    episodes: int,
+    seed: int,
+    gif: str | None,
+    **how: Any,
+) -> None:
+    """Watch a saved run (run.npz, or its folder), or an agent trained on the spot."""
+    from ..learning.runs import load
+    from ..learning.training import train
+    from ..mdp.problem import Problem, make_env
+    from ..viewer.watching import MOST_GIF_STEPS, Show
+
+    env = env or env_option
+    saved = Path(source) / "run.npz" if Path(source).is_dir() else Path(source)
+    is_saved = (saved.is_file() and saved.suffix != ".py") or source.endswith(".npz")
+    if is_saved:
+        given = click.get_current_context().get_parameter_source("episodes")
+        if settings or given is not ParameterSource.DEFAULT:
+            raise click.UsageError(
+                "--set and --episodes are for training; --rollouts limits the show"
+            )
+        run = load(saved)
+    if is_saved and env is None and maze is None:
+        try:
+            limit = {} if step_limit is None else {"max_episode_steps": step_limit}
+            problem = Problem(run.make_env(**env_args | limit | _FRAMES))
+        except ValueError as error:
+            raise ValueError(f"{error}; say where to play it with --env") from error
+    else:
+        problem = Problem(make_env(*options.with_maze(env, env_args | _FRAMES, maze), step_limit))
+    if not is_saved:
+        run = train(source, problem, episodes=episodes, seed=seed, **settings)
+
+    show = Show(problem, run.policy, run.q, seed=seed, **how)
+    if gif:
+        show.to_gif(gif)
+        click.echo(f"Wrote {gif}" + ("" if show.finished else f", up to {MOST_GIF_STEPS} steps"))
+    else:
+        show.in_window(f"{run.agent} on {problem.name}")
+    _print_returns(show.returns)
+
+
+@click.command()
+@click.argument("env", required=False)
+@options.env
+@click.option("--seed", type=click.IntRange(0), help="The random seed.  [default: a new one]")
+def play(
+    env: str | None,
+    env_args: dict[str, Any],
+    maze: Path | None,
+    step_limit: int | None,
+    seed: int | None,
+) -> None:
+    """Play ENV with the arrow keys, against the ceiling."""
+    import secrets
+
+    from ..mdp.problem import Problem, make_env
+    from ..viewer.playing import Game
+
+    problem = Problem(make_env(*options.with_maze(env, env_args | _FRAMES, maze), step_limit))
+    game = Game(problem, secrets.randbits(32) if seed is None else seed)
+    game.in_window()
+    _print_returns(game.returns)
+
+
+def _print_returns(returns: list[float]) -> None:
+    if returns:
+        click.echo(f"Returns: {', '.join(f'{value:g}' for value in returns)}")

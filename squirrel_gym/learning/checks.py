@@ -1,0 +1,164 @@
+"""Testing that an agent keeps the contract's promises."""
+
+import pickle
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..mdp.policies import as_probabilities
+from ..mdp.problem import Problem
+from ..mdp.table import Floats
+from . import probes
+from .contract import complete_settings, contract_faults, is_compiled
+from .discovery import AgentLike, find_agent
+from .faults import describe
+from .fingerprint import Fingerprint, Scope
+from .loop import BadActionError
+from .trainer import Trainer
+
+_SHORT, _LONG = 200, 2000
+
+
+class AgentCheckError(AssertionError):
+    """`failures` says, for each broken promise, what to fix."""
+
+    def __init__(self, agent: str, failures: dict[str, str]) -> None:
+        super().__init__(agent, failures)
+        self.failures = failures
+
+    def __str__(self) -> str:
+        lines = (f"\n- {promise}: {advice}" for promise, advice in self.failures.items())
+        return f"{self.args[0]} breaks {len(self.failures)} of its promises:{''.join(lines)}"
+
+
+def check_agent(agent: AgentLike, **settings: Any) -> list[str]:
+    """Return the promises that `agent` keeps, or raise an AgentCheckError that names the rest."""
+    cls = find_agent(agent)
+    subject = _Subject(cls, complete_settings(cls, settings))
+    kept: list[str] = []
+    failures: dict[str, str] = {}
+    for promise, check, needs in _CHECKS:
+        if (needs and needs not in kept) or (promise == "engines agree" and not is_compiled(cls)):
+            continue
+        try:
+            advice = check(subject)
+        except Exception as error:
+            advice = f"it raised {describe(error)}"
+        if advice:
+            failures[promise] = advice
+        else:
+            kept.append(promise)
+    if failures:
+        raise AgentCheckError(cls.__name__, failures)
+    return kept
+
+
+class _Subject:
+    def __init__(self, cls: type, settings: dict[str, Any]) -> None:
+        self.cls, self.settings = cls, settings
+
+    def start(self, problem: Problem, episodes: int, engine: str = "stepwise") -> Trainer:
+        return Trainer(self.cls, problem, episodes, 0, engine, self.settings)
+
+    def record(self, engine: str = "stepwise") -> bytes:
+        trainer = self.start(probes.doors(), _SHORT, engine)
+        trainer.run_until(_SHORT)
+        return _record(trainer)
+
+    def learned(self, problem: Problem, episodes: int = _LONG) -> Floats:
+        trainer = self.start(problem, episodes)
+        trainer.run_until(episodes)
+        return as_probabilities(trainer.policy(), problem.states.size, problem.actions.size)
+
+
+def _record(trainer: Trainer) -> bytes:
+    arrays = trainer.loop.returns, trainer.loop.lengths, trainer.q(), trainer.policy()
+    return b"".join(array.tobytes() for array in arrays if array is not None)
+
+
+def _contract(subject: _Subject) -> str | None:
+    if faults := contract_faults(subject.cls):
+        return "; ".join(faults)
+    subject.start(probes.doors(), 1)
+    return None
+
+
+def _actions(subject: _Subject) -> str | None:
+    try:
+        for problem in (probes.doors(), probes.cut_short()):
+            subject.learned(problem, _SHORT)
+    except BadActionError as error:
+        return str(error)
+    return None
+
+
+def _repeatable(subject: _Subject) -> str | None:
+    before = pickle.dumps((random.getstate(), np.random.get_state()))
+    first = subject.record()
+    if pickle.dumps((random.getstate(), np.random.get_state())) != before:
+        return "it uses global randomness (random or np.random); draw from the rng it is given"
+    if subject.record() != first:
+        return (
+            "one seed gave two results; draw only from the rng it is given, and keep no state in "
+            "the class or in globals"
+        )
+    return None
+
+
+def _policy_is_harmless(subject: _Subject) -> str | None:
+    advice = "calling policy() changed the agent; it must not assign, update q or draw from rng"
+    trainer, scope = subject.start(probes.doors(), _SHORT), Scope(subject.cls)
+    for episode in range(_SHORT // 4, _SHORT + 1, _SHORT // 4):
+        trainer.run_until(episode)
+        before = Fingerprint([trainer.agent], scope).digest
+        trainer.policy()
+        if Fingerprint([trainer.agent], scope).digest != before:
+            return advice
+    return None
+
+
+def _learns(subject: _Subject) -> str | None:
+    policy = subject.learned(probes.doors())
+    if min(policy[0, 2], policy[1, 1]) > 0.75:
+        return None
+    return (
+        f"after {_LONG:,} episodes, policy() misses a reward two steps from the start; check that "
+        "act explores, that learn moves towards its target, and that policy picks the best action"
+    )
+
+
+def _truncation(subject: _Subject) -> str | None:
+    if subject.learned(probes.cut_short())[0, 1] > 0.5:
+        return None
+    return "it treats truncation as termination; when only truncated, keep the next state's value"
+
+
+def _termination(subject: _Subject) -> str | None:
+    # With a limit of 1, the last step is both terminated and truncated.
+    if all(subject.learned(probes.false_promise(limit))[0, 1] > 0.5 for limit in (1, 5)):
+        return None
+    return "it bootstraps past termination; when terminated, the target is the reward alone"
+
+
+def _engines(subject: _Subject) -> str | None:
+    if subject.record("compiled") == subject.record():
+        return None
+    return (
+        "compiled and stepwise training differ; use float64 arrays, the math module for single "
+        "numbers, and integers that fit 64 bits, or drop @sg.compiled"
+    )
+
+
+# Each promise, its check, and the promise without which that check would tell nothing.
+_CHECKS: tuple[tuple[str, Callable[[_Subject], str | None], str | None], ...] = (
+    ("contract", _contract, None),
+    ("actions in range", _actions, "contract"),
+    ("repeatable", _repeatable, "actions in range"),
+    ("policy() changes nothing", _policy_is_harmless, "actions in range"),
+    ("learns", _learns, "actions in range"),
+    ("bootstraps on truncation", _truncation, "learns"),
+    ("stops at termination", _termination, "learns"),
+    ("engines agree", _engines, "repeatable"),
+)

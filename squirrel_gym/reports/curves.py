@@ -1,0 +1,154 @@
+"""Plots over the course of training, and across a sweep."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..learning.checkpoints import EPISODE, EPSILON, RETURN
+from ..learning.runs import Run
+from ..mdp.evaluation import ceiling
+from ..mdp.problem import EnvLike
+from ..mdp.table import Floats
+from ..studies.results import Results, rankings
+from ..studies.samples import Sample
+from ..studies.worker import bin_starts
+from ..validation import check_names
+from .figures import COLOURS, NothingToPlot, new_figure, short, styled
+from .numbers import number
+from .sources import Source, chosen_env, problem_of
+from .wording import by_env
+
+_MOST_POINTS = 2000
+_MOST_LABELLED_CELLS = 150
+
+
+@dataclass(frozen=True)
+class _Line:
+    """`values` has a row for each seed."""
+
+    label: str
+    episodes: Floats
+    values: Floats
+
+
+@styled
+def training_returns(source: Source, env: EnvLike | None = None) -> Figure:
+    """The return while training, as a moving average, with a band across seeds."""
+    if isinstance(source, Run):
+        window = max(1, source.episodes // 50)
+        totals = np.concatenate([[0], source.returns.cumsum()])
+        ends = np.arange(window, source.episodes + 1, max(1, source.episodes // _MOST_POINTS))
+        means = (totals[ends] - totals[ends - window]) / window
+        lines = [_Line(source.agent, ends.astype(float), means[None])]
+    else:
+        lines, episodes = [], source.plan.setups[0].episodes
+        ends = np.append(bin_starts(episodes)[1:], episodes)
+        window = round(2 * episodes / len(ends)) if len(ends) > 1 else episodes
+        for sample in _shown(source, env):
+            bins = sample.curves()[0]
+            means = (bins + np.hstack([bins[:, :1], bins[:, :-1]])) / 2
+            lines.append(_Line(sample.name, ends, means))
+    label = f"Return, mean of the last {window:,} episodes"
+    return _draw(f"Return while training on {chosen_env(source, env)}", label, lines)[0]
+
+
+@styled
+def greedy_returns(source: Source, env: EnvLike | None = None) -> Figure:
+    """The greedy policy's exact return at each checkpoint, against the ceiling."""
+    lines = _checkpoint_lines(source, env, RETURN, "exact scores")
+    if isinstance(source, Run):
+        top = ceiling(problem_of(source, env))
+    else:
+        top = _shown(source, env)[0].finished[0].facts["ceiling"]
+    title = f"Greedy policy on {chosen_env(source, env)}"
+    figure, axes = _draw(title, "Exact return", lines)
+    axes.axhline(top, color="#555555", linestyle="--", linewidth=1)
+    place = axes.get_yaxis_transform()
+    axes.text(0.01, top, f"ceiling {number(top)}", transform=place, va="bottom", color="#555555")
+    return figure
+
+
+@styled
+def epsilon_schedule(source: Source, env: EnvLike | None = None) -> Figure:
+    """The chance of a random action, as the agent had it at each checkpoint."""
+    lines = _checkpoint_lines(source, env, EPSILON, "values of epsilon")
+    figure, axes = _draw("Exploration", "Epsilon", lines)
+    axes.set_ylim(-0.02, 1.02)
+    return figure
+
+
+@styled
+def sweep_heat_map(results: Results, env: str | None = None, agent: str | None = None) -> Figure:
+    """Mean return over the two settings that were swept for one agent."""
+    env = chosen_env(results, env)
+    groups = rankings(results.samples).get(env, {})
+    swept = {name: group for name, group in groups.items() if len(group[0].swept) == 2}
+    if not swept:
+        raise NothingToPlot("a heat map needs an agent with exactly two swept settings")
+    agent = agent or next(iter(swept))
+    check_names("agent with two swept settings", [agent], swept)
+    samples = [sample for sample in results.samples if sample in swept[agent]]
+    names = samples[0].swept
+    places = [[str(sample.setup.all_settings[name]) for name in names] for sample in samples]
+    rows, cols = (list(dict.fromkeys(labels)) for labels in zip(*places, strict=True))
+    means = np.full((len(rows), len(cols)), math.nan)
+    for sample, (row, col) in zip(samples, places, strict=True):
+        means[rows.index(row), cols.index(col)] = sample.mean_return
+
+    figure, (axes,) = new_figure(f"Sweep of {agent} on {env}")
+    image = axes.imshow(means, cmap="YlGn", aspect="auto")
+    figure.colorbar(image, label="Mean return")
+    for axis, labels, name in ((axes.yaxis, rows, names[0]), (axes.xaxis, cols, names[1])):
+        every = math.ceil(len(labels) / 15)
+        axis.set_ticks(range(0, len(labels), every), labels[::every], fontsize=9)
+        axis.set_label_text(name)
+    if sum(map(len, cols)) > 45:
+        figure.autofmt_xdate(rotation=20)
+    for (row, col), value in np.ndenumerate(means):
+        if means.size <= _MOST_LABELLED_CELLS and not math.isnan(value):
+            colour = "white" if image.norm(value) > 0.6 else "black"
+            size = 10 if len(cols) < 7 else 6
+            axes.text(col, row, number(value), ha="center", va="center", color=colour, size=size)
+    return figure
+
+
+def _shown(results: Results, env: EnvLike | None) -> list[Sample]:
+    """As many of the env's best setups as there are colours, in the study's order."""
+    best = [sample for sample in by_env(results)[chosen_env(results, env)] if sample.finished]
+    if not best:
+        raise NothingToPlot("no run finished")
+    shown = set(best[: len(COLOURS)])
+    return [sample for sample in results.samples if sample in shown]
+
+
+def _checkpoint_lines(source: Source, env: EnvLike | None, column: int, what: str) -> list[_Line]:
+    if isinstance(source, Run):
+        histories = [(source.agent, source.checkpoints[None])]
+    else:
+        histories = [(sample.name, sample.curves()[1]) for sample in _shown(source, env)]
+    lines = [_Line(name, rows[0, :, EPISODE], rows[:, :, column]) for name, rows in histories]
+    if not any(np.isfinite(line.values).any() for line in lines):
+        raise NothingToPlot(f"no {what} were recorded; train with checkpoints=20")
+    return lines
+
+
+def _draw(title: str, quantity: str, lines: list[_Line]) -> tuple[Figure, Axes]:
+    columns = 2 if max(len(line.label) for line in lines) <= 36 else 1
+    figure, (axes,) = new_figure(title, (6.4, 3.7 + 0.2 * math.ceil(len(lines) / columns)))
+    handles, labels = [], []
+    for line, colour in zip(lines, COLOURS, strict=False):
+        if np.isnan(line.values).all():
+            continue
+        marker = "o" if len(line.episodes) == 1 else None
+        handles += axes.plot(line.episodes, line.values.mean(axis=0), color=colour, marker=marker)
+        labels.append(short(line.label))
+        if len(line.values) > 1:
+            low, high = np.percentile(line.values, [10, 90], axis=0)
+            axes.fill_between(line.episodes, low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.set(xlabel="Episode", ylabel=quantity)
+    axes.grid(alpha=0.25)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+    return figure, axes

@@ -1,0 +1,54 @@
+"""What a plot is drawn from: one run, or one env of a study."""
+
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ..learning.runs import Run
+from ..mdp.problem import EnvLike, Problem, as_problem
+from ..mdp.solving import DEFAULT_GAMMA
+from ..studies.results import Results
+from ..validation import check_names
+from .figures import NothingToPlot
+
+Source = Run | Results
+
+
+class Learned(NamedTuple):
+    name: str
+    policy: NDArray[Any]
+    q: NDArray[Any] | None
+    gamma: float
+    problem: Problem
+
+
+def chosen_env(source: Source, env: EnvLike | None) -> str:
+    """The name of a run's env, or the label of a study's: `env`, or else its first."""
+    if isinstance(source, Run):
+        return source.env_id or "its env"
+    labels = {setup.env.label: None for setup in source.plan.setups}
+    check_names("env of this study", [] if env is None else [env], labels)
+    return str(env or next(iter(labels)))
+
+
+def problem_of(run: Run, env: EnvLike | None) -> Problem:
+    return as_problem(run.make_env() if env is None else env)
+
+
+def learned(source: Source, env: EnvLike | None) -> Learned:
+    """What a run learned. For a study, one run of the best setup on the env."""
+    if isinstance(source, Run):
+        name, settings, problem = source.agent, source.settings, problem_of(source, env)
+        policy, q = source.policy, source.q
+    else:
+        sample, arrays = source.examples.get(chosen_env(source, env), (None, {}))
+        if sample is None or not arrays:
+            raise NothingToPlot("no run finished")
+        name, settings = f"one run of {sample.name}", sample.setup.all_settings
+        policy, q, problem = (
+            arrays["policy"],
+            arrays.get("q"),
+            Problem(sample.setup.env.parcel.open()),
+        )
+    gamma = settings.get("gamma")
+    return Learned(name, policy, q, gamma if isinstance(gamma, float) else DEFAULT_GAMMA, problem)

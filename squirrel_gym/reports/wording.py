@@ -1,0 +1,94 @@
+"""A study's findings as sentences and table cells, for the terminal and the page alike."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from ..studies.results import Results
+from ..studies.samples import Sample
+from ..studies.statistics import MIN_SEEDS, Difference
+from .numbers import number, share, with_interval
+
+HEADINGS = {
+    "agent": "Agent",
+    "return": "Return [95% interval]",
+    "iqm": "Interquartile mean",
+    "success": "Success",
+    "ceiling": "Ceiling",
+    "gap": "Gap",
+    "steps": "Steps to 95%",
+    "failed": "Failed",
+}
+
+
+def cells(sample: Sample) -> dict[str, str]:
+    summary = sample.summary
+    return {
+        "agent": sample.name,
+        "return": with_interval(summary["mean_return"], summary["mean_interval"]),
+        "iqm": with_interval(summary["iqm_return"], summary["iqm_interval"]),
+        "success": share(summary["success_rate"]),
+        "ceiling": number(summary["ceiling"]),
+        "gap": number(summary["gap"]),
+        "steps": _steps(summary),
+        "failed": str(summary["failed"]),
+    }
+
+
+def _steps(summary: dict[str, Any]) -> str:
+    reached, runs = summary["reached_95"], summary["runs"]
+    if reached is None:
+        return "-"
+    median = "not reached" if summary["steps_to_95"] is None else f"{summary['steps_to_95']:,}"
+    return median if reached in (0, runs) else f"{median} ({reached}/{runs})"
+
+
+def by_env(results: Results) -> dict[str, list[Sample]]:
+    """Each env's setups, best first."""
+    groups: dict[str, list[Sample]] = {}
+    for sample in results.samples:
+        groups.setdefault(sample.setup.env.label, []).append(sample)
+    return {env: sorted(group, key=lambda s: -s.mean_return) for env, group in groups.items()}
+
+
+def verdict(difference: Difference) -> str:
+    if difference.clear:
+        return f"{difference.first if difference.mean > 0 else difference.second} is ahead"
+    return "no clear difference" + (" (too few seeds)" if difference.seeds < MIN_SEEDS else "")
+
+
+def conclusions(results: Results) -> dict[str, list[str]]:
+    """A few sentences on each env."""
+    found = {env: list(_on_agents(results, env)) for env in results.leaders}
+    for sweep in results.sweeps:
+        lead = sweep.lead
+        found[lead.env].append(
+            f"{sweep.winner.name} won its sweep with {number(sweep.winner.mean_return)}, and "
+            f"scores {number(sweep.retest.mean_return)} on fresh seeds. Against the runner-up, "
+            f"{lead.second}: {with_interval(lead.mean, lead.interval)}, {verdict(lead)}."
+        )
+    return found
+
+
+def _on_agents(results: Results, env: str) -> Iterator[str]:
+    best, *others = results.leaders[env]
+    ceiling = best.summary["ceiling"]
+    scale = "sampled" if ceiling is None else f"ceiling {number(ceiling)}"
+    fresh = ", on fresh seeds" if best.setup in results.retests else ""
+    lead = "has the highest mean return," if others else "has a mean return of"
+    yield f"{best.name} {lead} {number(best.mean_return)} ({scale}{fresh})."
+    against = [gap for gap in results.differences if (gap.env, gap.first) == (env, best.name)]
+    if behind := [gap.second for gap in against if gap.clear and gap.mean > 0]:
+        yield f"It is clearly ahead of {', '.join(behind)}."
+    if level := [gap.second for gap in against if gap.second not in behind]:
+        few = len(best.finished) < MIN_SEEDS
+        why = f"; a verdict needs at least {MIN_SEEDS} seeds" if few else ""
+        yield f"There is no clear difference from {', '.join(level)}{why}."
+
+
+def failures(results: Results, most: int = 10) -> list[str]:
+    rows = (*results.rows, *results.retest_rows)
+    causes = Counter((row["agent"], row["env"], row["error"]) for row in rows if row["error"])
+    return [
+        f"{n} of {agent} on {env}: {error}" for (agent, env, error), n in causes.most_common(most)
+    ]

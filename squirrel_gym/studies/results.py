@@ -1,0 +1,150 @@
+"""All that a study found."""
+
+import csv
+import io
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..learning.runs import versions
+from .plan import Plan, Setup
+from .samples import Sample
+from .statistics import Difference, paired_difference
+
+FORMAT, FORMAT_VERSION = "squirrel-gym results", 1
+
+
+def rankings(samples: Iterable[Sample]) -> dict[str, dict[str, list[Sample]]]:
+    """By env and then by agent, the setups that have results, best first."""
+    grouped: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+    for sample in samples:
+        if sample.finished:
+            grouped[sample.setup.env.label][sample.setup.agent.label].append(sample)
+    return {
+        env: {agent: sorted(group, key=lambda s: -s.mean_return) for agent, group in agents.items()}
+        for env, agents in grouped.items()
+    }
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The best of an agent's settings, and how it fares against the runner-up on fresh seeds."""
+
+    winner: Sample
+    retest: Sample
+    lead: Difference
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`ran` and `reused` count runs. `kept` lists earlier files that were moved out of the way."""
+
+    plan: Plan
+    samples: list[Sample]
+    #: The leading setups of each env that had a sweep, run again on fresh seeds.
+    retests: dict[Setup, Sample]
+    #: For each env, its best setup with the policy and values of one run.
+    examples: dict[str, tuple[Sample, dict[str, Any]]]
+    ran: int
+    reused: int
+    kept: list[Path] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.plan.title!r}: {len(self.rows)} runs, {self.failed} failed>"
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict for each run, ready for `pandas.DataFrame`."""
+        return self._rows(self.samples)
+
+    @cached_property
+    def retest_rows(self) -> list[dict[str, Any]]:
+        return self._rows(self.retests.values())
+
+    @property
+    def summary(self) -> list[dict[str, Any]]:
+        """A dict of statistics for each agent, env and choice of settings."""
+        return [sample.summary for sample in self.samples]
+
+    @property
+    def failed(self) -> int:
+        everything = (*self.samples, *self.retests.values())
+        return sum(len(sample.outcomes) - len(sample.finished) for sample in everything)
+
+    @cached_property
+    def leaders(self) -> dict[str, list[Sample]]:
+        """For each env, every agent at its best settings, best first; on fresh seeds if swept."""
+        leaders = {}
+        for env, agents in rankings(self.samples).items():
+            best = (self.retests.get(group[0].setup, group[0]) for group in agents.values())
+            leaders[env] = sorted((s for s in best if s.finished), key=lambda s: -s.mean_return)
+        return {env: samples for env, samples in leaders.items() if samples}
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Paired differences between every two agents on each env."""
+        found = []
+        for env, leaders in self.leaders.items():
+            pairs = list(itertools.combinations(leaders, 2))
+            found += [_difference(env, first, second, len(pairs)) for first, second in pairs]
+        return found
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        found = []
+        for env, agents in rankings(self.samples).items():
+            for group in agents.values():
+                if len(group) > 1:
+                    first, second = (self.retests[sample.setup] for sample in group[:2])
+                    if first.finished and second.finished:
+                        found.append(Sweep(group[0], first, _difference(env, first, second, 1)))
+        return found
+
+    def to_json(self) -> str:
+        return json.dumps(
+            {
+                "format": FORMAT,
+                "version": FORMAT_VERSION,
+                "title": self.plan.title,
+                "versions": versions(),
+                "failed": self.failed,
+                "summary": self.summary,
+                "differences": [asdict(gap) | {"clear": gap.clear} for gap in self.differences],
+                "sweeps": [
+                    {
+                        "winner": sweep.winner.summary,
+                        "fresh_seeds": sweep.retest.summary,
+                        "lead": asdict(sweep.lead) | {"clear": sweep.lead.clear},
+                    }
+                    for sweep in self.sweeps
+                ],
+                "rows": self.rows,
+                "retest_rows": self.retest_rows,
+            }
+        )
+
+    def to_csv(self) -> str:
+        file = io.StringIO()
+        writer = csv.writer(file)
+        writer.writerow(map(_as_cell, self.rows[0]))
+        writer.writerows(map(_as_cell, row.values()) for row in self.rows)
+        return file.getvalue()
+
+    def _rows(self, samples: Iterable[Sample]) -> list[dict[str, Any]]:
+        names = list({name: None for setup in self.plan.setups for name in setup.settings})
+        return [row for sample in samples for row in sample.rows(names)]
+
+
+def _difference(env: str, first: Sample, second: Sample, tests: int) -> Difference:
+    return paired_difference(env, (first.name, second.name), first.returns, second.returns, tests)
+
+
+def _as_cell(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

@@ -1,0 +1,210 @@
+"""Reading and checking the description of a study, from a TOML file or a dict."""
+
+import contextlib
+import itertools
+import math
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from ..files import FilePath, read_text
+from ..learning.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
+from ..learning.contract import build_agent, complete_settings, contract_faults, settings_of
+from ..learning.discovery import agent_name, find_agent
+from ..learning.trainer import DEFAULT_EPISODES, MAX_EPISODES
+from ..mdp.problem import make_env
+from ..validation import check_integer, check_names
+from .plan import Plan, Setup, settings_label
+from .subjects import AgentChoice, EnvChoice
+
+DEFAULT_SEEDS = 10
+MAX_RUNS, MAX_SETUPS, MAX_SEED = 1_000_000, 100_000, 2**32 - 1
+MAX_FILE_BYTES = 2**24
+
+_KEYS = ("title", "agents", "envs", "settings", "seeds", "episodes", "checkpoints")
+_Grid = dict[str, list[Any]]
+
+
+class _AgentEntry(NamedTuple):
+    key: str
+    choice: AgentChoice
+    grid: _Grid
+
+
+class _EnvEntry(NamedTuple):
+    key: str
+    env: Any
+    args: dict[str, Any]
+    step_limits: list[int | None]
+    label: str | None
+
+
+def read_plan(path: FilePath) -> Plan:
+    try:
+        text = read_text(path, MAX_FILE_BYTES)
+        spec = {"title": Path(path).stem, **tomllib.loads(text)}
+        return make_plan(spec, text.replace("\r\n", "\n"), Path(path).parent)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Plan:
+    """Check all of `spec` before anything runs. Its relative paths start from `folder`."""
+    check_names("key", spec, _KEYS)
+    title = _typed("title", spec.get("title", "Study"), str, "text")
+    episodes = check_integer("episodes", spec.get("episodes", DEFAULT_EPISODES), 1, MAX_EPISODES)
+    checkpoints = spec.get("checkpoints", DEFAULT_CHECKPOINTS)
+    checkpoints = check_integer("checkpoints", checkpoints, 0, MAX_CHECKPOINTS)
+    seeds = _seeds(spec.get("seeds", DEFAULT_SEEDS))
+    agents = _agent_entries(spec, folder)
+    env_entries = [_env_entry(key, entry, folder) for key, entry in _entries(spec, "envs")]
+
+    n_setups = sum(math.prod(map(len, agent.grid.values())) for agent in agents)
+    n_setups *= sum(len(entry.step_limits) for entry in env_entries)
+    if n_setups > MAX_SETUPS or n_setups * len(seeds) > MAX_RUNS:
+        raise ValueError(
+            f"agents, envs and settings make {n_setups:,} combinations, and with the seeds "
+            f"{n_setups * len(seeds):,} runs; the limits are {MAX_SETUPS:,} and {MAX_RUNS:,}"
+        )
+
+    envs = _env_choices(env_entries)
+    variants = [(a.choice, settings) for a in agents for settings in _expand(a, envs[0])]
+    setups = (Setup(*variant, env, episodes, checkpoints) for env in envs for variant in variants)
+    distinct = {(setup.agent.label, setup.env.label, setup.key): setup for setup in setups}
+    return Plan(title, list(distinct.values()), list(seeds), recipe)
+
+
+@contextlib.contextmanager
+def _at(key: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, ImportError, OSError, gym.error.Error) as error:
+        raise ValueError(f"{key}: {error}") from error
+
+
+def _typed(key: str, value: Any, kind: Any, wanted: str) -> Any:
+    if not isinstance(value, kind):
+        raise ValueError(f"{key} must be {wanted}, not {value!r}")
+    return value
+
+
+def _as_list(key: str, value: Any) -> list[Any]:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if not isinstance(value, list | tuple | range):
+        return [value]
+    if not 0 < len(value) <= MAX_RUNS:
+        raise ValueError(f"{key} must list from 1 to {MAX_RUNS:,} values, not {len(value):,}")
+    return list(value)
+
+
+def _entries(spec: Mapping[str, Any], key: str) -> list[tuple[str, Any]]:
+    if key not in spec:
+        raise ValueError(f"the key {key!r} is missing")
+    return [(f"{key}[{index}]", entry) for index, entry in enumerate(_as_list(key, spec[key]))]
+
+
+def _seeds(value: Any) -> range | list[int]:
+    if not isinstance(value, list | tuple | range | np.ndarray):
+        return range(check_integer("seeds", value, 1, MAX_RUNS))
+    seeds = [check_integer("each of seeds", seed, 0, MAX_SEED) for seed in _as_list("seeds", value)]
+    if len(set(seeds)) < len(seeds):
+        raise ValueError("seeds lists a seed twice, which would count one run as two")
+    return seeds
+
+
+def _grid(key: str, settings: Any) -> _Grid:
+    _typed(key, settings, Mapping, "a table of settings")
+    return {name: _as_list(f"{key}.{name}", values) for name, values in settings.items()}
+
+
+def _distinct(label: str, taken: Any) -> str:
+    numbered = (f"{label} #{number}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([label], numbered) if each not in taken)
+
+
+def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
+    shared = _grid("settings", spec.get("settings", {}))
+    entries: list[_AgentEntry] = []
+    choices: dict[tuple[str, type], AgentChoice] = {}
+    for key, entry in _entries(spec, "agents"):
+        entry = entry if isinstance(entry, Mapping) else {"name": entry}
+        own = _grid(f"{key}.settings", entry.get("settings", {}))
+        with _at(key):
+            check_names("key", entry, ("name", "label", "settings"))
+            name = _typed("name", entry.get("name"), str | type, "an agent's name")
+            in_file = isinstance(name, str) and ".py:" in name
+            cls = find_agent(str(folder / name) if in_file else name)
+            if faults := contract_faults(cls):
+                raise TypeError("; ".join(faults))
+            label = _typed("label", entry.get("label", agent_name(name)), str, "text")
+            if (label, cls) not in choices:
+                unique = _distinct(label, [choice.label for choice in choices.values()])
+                choices[label, cls] = AgentChoice.of(unique, cls)
+        grid = {name: values for name, values in shared.items() if name in settings_of(cls)}
+        entries.append(_AgentEntry(key, choices[label, cls], grid | own))
+    known = {name: None for entry in entries for name in settings_of(entry.choice.cls)}
+    with _at("settings"):
+        check_names("setting", shared, known)
+    return entries
+
+
+def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
+    sizes = env.problem.states.size, env.problem.actions.size
+    for values in itertools.product(*agent.grid.values()):
+        settings = dict(zip(agent.grid, values, strict=True))
+        with _at(f"{agent.key} ({agent.choice.label})"):
+            complete_settings(agent.choice.cls, settings)
+            try:
+                build_agent(agent.choice.cls, *sizes, 0, settings)
+            except ValueError:
+                raise
+            except Exception:  # not a bad setting but a bug, which its runs will report
+                pass
+        yield settings
+
+
+def _env_entry(key: str, entry: Any, folder: Path) -> _EnvEntry:
+    entry = entry if isinstance(entry, Mapping) else {"id": entry}
+    with _at(key):
+        check_names("key", entry, ("id", "label", "args", "step_limit"))
+        env = _typed("id", entry.get("id"), str | gym.Env, "an env's id")
+        if not isinstance(env, str) and entry.keys() & {"args", "step_limit"}:
+            raise ValueError("args and step_limit go with an id, not with an env already made")
+        args = dict(_typed("args", entry.get("args", {}), Mapping, "a table"))
+        for name in args:
+            if name.endswith("_file"):
+                args[name] = folder / args[name]
+        limits = _as_list("step_limit", entry.get("step_limit"))
+        limits = [n if n is None else check_integer("step_limit", n, 1) for n in limits]
+        return _EnvEntry(
+            key, env, args, limits, _typed("label", entry.get("label"), str | None, "text")
+        )
+
+
+def _env_choices(entries: list[_EnvEntry]) -> list[EnvChoice]:
+    choices: dict[str, EnvChoice] = {}
+    for entry in entries:
+        for limit in entry.step_limits:
+            with _at(entry.key):
+                by_id = isinstance(entry.env, str)
+                env = make_env(entry.env, entry.args, limit) if by_id else entry.env
+                label = _distinct(_env_label(entry, env, limit), choices)
+                choices[label] = EnvChoice.of(label, env)
+    return list(choices.values())
+
+
+def _env_label(entry: _EnvEntry, env: Any, limit: int | None) -> str:
+    spec, args = env.unwrapped.spec, entry.args
+    name = spec.id if spec else type(env.unwrapped).__name__
+    if spec and spec.id in gym.registry and not isinstance(entry.env, str):
+        usual = gym.registry[spec.id].kwargs
+        args = {k: v for k, v in spec.kwargs.items() if repr(v) != repr(usual.get(k))}
+    shown = {k: v.name if isinstance(v, Path) else v for k, v in args.items()}
+    details = settings_label({k: v if len(str(v)) <= 40 else "..." for k, v in shown.items()})
+    label = entry.label or (f"{name} ({details})" if details else name)
+    named_limit = limit is not None and (entry.label is None or len(entry.step_limits) > 1)
+    return f"{label}, {limit} steps" if named_limit else label

@@ -1,0 +1,132 @@
+"""What happens in a worker: a few seeds of one setup are trained and scored."""
+
+import io
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..learning.checkpoints import RETURN, STEPS, train_with_checkpoints
+from ..learning.contract import complete_settings
+from ..learning.faults import describe
+from ..learning.trainer import Trainer, why_stepwise
+from ..mdp.evaluation import evaluate, expect
+from ..mdp.policies import uniform_policy
+from ..mdp.problem import Problem
+from ..mdp.solving import DEFAULT_GAMMA, solve
+from ..mdp.table import Floats
+from .subjects import Parcel
+
+CURVE_POINTS = 100
+# Test episodes of a sampled score must not replay the luck of the training episodes.
+_TEST_SEED_OFFSET = 2**40
+
+
+@dataclass(frozen=True)
+class Job:
+    agent: Parcel
+    settings: dict[str, Any]
+    env: Parcel
+    episodes: int
+    checkpoints: int
+    seeds: list[int]
+    #: Whether to return the first seed's policy and values, for plots.
+    with_example: bool
+
+
+class Outcome(NamedTuple):
+    """`curves` holds the binned training returns and then the checkpoints, as float64."""
+
+    seed: int
+    facts: dict[str, Any]
+    curves: bytes = b""
+    example: bytes | None = None
+
+
+def failure(seed: int, reason: str) -> Outcome:
+    return Outcome(seed, {"error": reason})
+
+
+def bin_starts(episodes: int) -> Any:
+    """The first episode of each bin of a training curve."""
+    bins = min(CURVE_POINTS, episodes)
+    return np.arange(bins) * episodes // bins
+
+
+def run_job(job: Job) -> list[Outcome]:
+    outcomes = []
+    for seed in job.seeds:
+        try:
+            outcomes.append(_run(job, seed))
+        except (Exception, SystemExit) as error:
+            outcomes.append(failure(seed, describe(error)))
+    return outcomes
+
+
+def _run(job: Job, seed: int) -> Outcome:
+    started = time.perf_counter()
+    cls, problem = _opened(job.agent), _opened(job.env)
+    # Stepping can change an env, so each use gets a fresh copy.
+    trained_on = Problem(job.env.open()) if why_stepwise(cls, problem, "auto") else problem
+    scored_on = Problem(job.env.open()) if problem.why_stepped else problem
+    trainer = Trainer(cls, trained_on, job.episodes, seed, "auto", job.settings)
+    history = train_with_checkpoints(trainer, problem, job.checkpoints)
+    policy, returns = trainer.policy(), trainer.loop.returns
+    score = evaluate(policy, scored_on, seed=seed + _TEST_SEED_OFFSET)
+    gamma = complete_settings(cls, job.settings).get("gamma", DEFAULT_GAMMA)
+    facts = {
+        "mean_return": score.mean_return,
+        "success_rate": score.success_rate,
+        "mean_length": score.mean_length,
+        "ceiling": score.ceiling,
+        "exact": score.exact,
+        "steps": int(trainer.loop.lengths.sum()),
+        **_time_to_learn(history, problem, gamma),
+        "engine": trainer.engine,
+        "seconds": time.perf_counter() - started,
+    }
+    starts = bin_starts(job.episodes)
+    curve = np.add.reduceat(returns, starts) / np.diff(starts, append=job.episodes)
+    example = None
+    if job.with_example and seed == job.seeds[0]:
+        file, q = io.BytesIO(), trainer.q()
+        np.savez(file, **{"policy": policy} | ({} if q is None else {"q": q}))  # type: ignore[arg-type]
+        example = file.getvalue()
+    return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
+
+
+_recent: dict[str, Any] = {}
+
+
+def _opened(parcel: Parcel) -> Any:
+    """The class, or the env's Problem. Recent ones are kept, with all that they have cached."""
+    thing = _recent.pop(parcel.identity, None)
+    if thing is None:
+        thing = parcel.open()
+        thing = thing if isinstance(thing, type) else Problem(thing)
+    _recent[parcel.identity] = thing
+    for stale in list(_recent)[:-16]:
+        _recent.pop(stale, None)
+    return thing
+
+
+def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:
+    known = len(history) and not problem.why_stepped and isinstance(gamma, float)
+    mark = _near_optimal_return(problem, gamma) if known else None
+    if mark is None:
+        return {"reached_95": None, "steps_to_95": None}
+    steps = history[history[:, RETURN] >= mark, STEPS]
+    return {"reached_95": len(steps) > 0, "steps_to_95": int(steps[0]) if len(steps) else None}
+
+
+@lru_cache(maxsize=16)
+def _near_optimal_return(problem: Problem, gamma: float) -> float | None:
+    """95% of the way from the random policy's return to that of the optimum for `gamma`."""
+    try:
+        best = expect(solve(problem, gamma).policy, problem).mean_return
+    except ValueError:
+        return None
+    floor = expect(uniform_policy(problem.states.size, problem.actions.size), problem).mean_return
+    return floor + 0.95 * (best - floor)

@@ -1,0 +1,85 @@
+"""Playing an env by hand."""
+
+import time
+from contextlib import closing
+from functools import cached_property
+
+import numpy as np
+
+from ..maze.rules import MOVE_NAMES, MOVES
+from ..mdp.evaluation import ceiling
+from ..mdp.problem import Problem
+from ..mdp.solving import Solution, solve
+from ..mdp.sweeps import Sweeper
+from ..render.canvas import Frame
+from ..render.window import REFRESH_SECONDS, Window
+from ..reports.numbers import number
+from .stage import Stage
+
+KEYS = "arrows: move, H: best move, R: restart, Q: quit"
+_MOVE_SECONDS = 0.15
+
+
+class Game:
+    def __init__(self, problem: Problem, seed: int) -> None:
+        self.problem, self.stage = problem, Stage(problem, seed)
+        if self.stage.grid is None:
+            raise ValueError(f"arrow keys play the mazes, lakes and cliff, but not {problem.name}")
+        moves = self.stage.grid.moves
+        self._actions = {
+            name: moves.index(move) for name, move in zip(MOVE_NAMES, MOVES, strict=True)
+        }
+        self.ceiling = ceiling(problem)
+        self.hint: int | None = None
+        self.returns: list[float] = []
+        self.finished = False
+        self._moved = 0.0
+
+    def press(self, key: str) -> None:
+        stage = self.stage
+        if key in self._actions and not stage.over:
+            stage.step(self._actions[key])
+            self.returns += [stage.total] * stage.over
+            self.hint, self._moved = None, time.monotonic()
+        elif key == "h" and not stage.over:
+            self.hint = self.best_action()
+        elif key == "r":
+            stage.restart()
+            self.hint = None
+        elif key in ("q", "escape"):
+            self.finished = True
+
+    def best_action(self) -> int:
+        """The action that earns most in the steps that are left; of equals, the most direct."""
+        table, state = self.problem.table, self.stage.state
+        sweeper = Sweeper(table, 1.0, in_place=False)
+        sweeper.sweep(self.problem.step_limit - self.stage.steps - 1, 0.0)
+        values = table.action_values(sweeper.values, 1.0)[state]
+        best = np.isclose(values, values.max(), rtol=1e-9, atol=0)
+        return int(np.where(best, self._discounted.q[state], -np.inf).argmax())
+
+    @cached_property
+    def _discounted(self) -> Solution:
+        return solve(self.problem)
+
+    def frame(self) -> Frame:
+        stage = self.stage
+        left = stage.ending or f"{self.problem.step_limit - stage.steps} steps left"
+        if self.hint is not None:
+            left = f"best: {next(key for key, a in self._actions.items() if a == self.hint)}"
+        score = f"score {stage.total:g}, ceiling {number(self.ceiling)}, {left}"
+        frame = stage.frame(
+            min(1.0, (time.monotonic() - self._moved) / _MOVE_SECONDS), [score, KEYS]
+        )
+        if self.hint is not None:
+            stage.draw_hint(frame, self.hint)
+        return frame
+
+    def in_window(self) -> None:
+        height, width, _ = self.frame().shape
+        with closing(Window(self.problem.name, (width, height))) as window:
+            while not self.finished and not window.closed:
+                window.show(self.frame())
+                for key in window.pressed_keys():
+                    self.press(key)
+                time.sleep(REFRESH_SECONDS)
