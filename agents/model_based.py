@@ -70,4 +70,4 @@ class ModelBased:
         return np.where(tried, self.sober.q, self.sober.q.min(where=tried, initial=0.0))
 
     def policy(self) -> NDArray[np.int64]:
-        return self.sober.q.argmax(axis=1)
+        return np.asarray(self.sober.q.argmax(axis=1))

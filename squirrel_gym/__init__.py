@@ -7,8 +7,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .envs.registration import register_envs
+from .version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 _MODULES = {
     "envs.wrappers": ("AvoidRevisits", "GridObservation"),

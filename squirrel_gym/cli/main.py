@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from .. import __version__
+from ..version import VERSION
 from .agents import check_agent, list_all
 from .experiments import compare, study
 from .single import solve, train
@@ -15,7 +15,7 @@ from .viewing import play, watch
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(__version__, prog_name="squirrel-gym")
+@click.version_option(VERSION, prog_name="squirrel-gym")
 @click.option("--debug", is_flag=True, help="Show the traceback of an error.")
 def cli(debug: bool) -> None:
     """Train, score, compare and watch tabular agents on squirrel mazes and other small envs."""
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
             return int(
                 cli.main(arguments or ["--help"], "squirrel-gym", standalone_mode=False) or 0
             )

@@ -1,5 +1,6 @@
 """`watch` and `play`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,8 @@ def watch(
     from ..mdp.problem import Problem, make_env
     from ..viewer.watching import MOST_GIF_STEPS, Show
 
+    if gif:
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # or Gymnasium's envs look for a display
     env = env or env_option
     saved = Path(source) / "run.npz" if Path(source).is_dir() else Path(source)
     is_saved = (saved.is_file() and saved.suffix != ".py") or source.endswith(".npz")

@@ -72,7 +72,7 @@ def grid_of(problem: Problem) -> Grid | None:
         return Grid(layout.shape, layout.letters, MOVES, dynamics.final, tuple(dynamics.eatable))
     if isinstance(base, FrozenLakeEnv):
         shape = base.nrow, base.ncol
-        letters, moves = base.desc.tobytes().decode(), (_LEFT, _DOWN, _RIGHT, _UP)
+        letters, moves = np.asarray(base.desc).tobytes().decode(), (_LEFT, _DOWN, _RIGHT, _UP)
     elif isinstance(base, CliffWalkingEnv):
         shape = base.shape
         letters, moves = GROUND * 36 + START + HUNTER * 10 + HOME, (_UP, _RIGHT, _DOWN, _LEFT)

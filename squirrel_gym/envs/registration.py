@@ -11,8 +11,8 @@ _IDS: dict[str, tuple[str, int | None, float | None, dict[str, object]]] = {
     "SquirrelMaze-stoch-v0": ("SmallMaze", 20, 145, {**_STOCHASTIC}),
     "SquirrelMaze-classic-v0": ("SmallMaze", 10, 430, {**_CLASSIC}),
     "SquirrelMaze-classic-stoch-v0": ("SmallMaze", 10, 265, {**_CLASSIC, **_STOCHASTIC}),
-    "SquirrelMaze-8x8-v0": ("LargeMaze", 100, 380, {}),
-    "SquirrelMaze-8x8-stoch-v0": ("LargeMaze", 100, 280, {**_STOCHASTIC}),
+    "SquirrelMaze-8x8-v0": ("LargeMaze", 100, 420, {}),
+    "SquirrelMaze-8x8-stoch-v0": ("LargeMaze", 100, 245, {**_STOCHASTIC}),
     "SquirrelMaze-custom-v0": ("CustomMaze", None, None, {}),
 }
 ENV_IDS = tuple(_IDS)

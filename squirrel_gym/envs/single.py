@@ -22,7 +22,7 @@ _START = Event.START.value
 _DRAWS_AT_ONCE = 1024
 
 
-class SquirrelMazeEnv(gym.Env[int, int]):
+class SquirrelMazeEnv(gym.Env[Any, Any]):
     """A squirrel gathers acorns and avoids hunters on its way home.
 
     Takes `slip`, `regrow_acorns`, `hunters_end_episode`, `rewards` and `render_mode`.
@@ -38,7 +38,7 @@ class SquirrelMazeEnv(gym.Env[int, int]):
         self.render_mode = render_mode
         self.renderer = Renderer(self.dynamics, render_mode)
         self._view_tables()
-        self._effects = [tuple(effect) for effect in self.dynamics.effects]
+        self._effects: list[Any] = [tuple(effect) for effect in self.dynamics.effects]
         self._start = self._state = self._previous = self.dynamics.layout.start
         self._action = self._move = -1
         self._steps, self._return = 0, 0.0
@@ -109,7 +109,7 @@ class SquirrelMazeEnv(gym.Env[int, int]):
 
     @property
     def initial_state_distrib(self) -> Floats:
-        return (np.arange(self.dynamics.n_states) == self._start).astype(np.float64)
+        return np.eye(1, self.dynamics.n_states, self._start).ravel()
 
     @property
     def goal_states(self) -> list[int]:

@@ -10,7 +10,7 @@ from ..mdp.problem import Problem
 Outcomes = list[tuple[float, int, float, bool]]
 
 
-class ProbeEnv(gym.Env[int, int]):
+class ProbeEnv(gym.Env[Any, Any]):
     follows_table = True
 
     def __init__(self, table: list[list[Outcomes]], start: list[float]) -> None:

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 _PATIENCE_SECONDS = 1.0
 
@@ -14,7 +15,7 @@ def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable
     if show is None:
         show = sys.stderr.isatty() or "ipykernel" in sys.modules
     started = time.monotonic()
-    bars = []
+    bars: list[Any] = []
 
     with ExitStack() as stack:
 

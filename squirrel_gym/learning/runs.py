@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import __version__
+from ..version import VERSION
 from ..files import FilePath, write_atomically
 from ..mdp.problem import make_env
 from ..mdp.trust import Env
@@ -128,7 +128,7 @@ def as_json(value: Any) -> Any:
 
 def versions() -> dict[str, str]:
     return {
-        "squirrel-gym": __version__,
+        "squirrel-gym": VERSION,
         "gymnasium": gym.__version__,
         "numpy": np.__version__,
         "python": platform.python_version(),

@@ -50,4 +50,4 @@ class ValueAgent:
         return self.exploration.choose(self.q[state])
 
     def policy(self) -> Integers:
-        return self.q.argmax(axis=1)
+        return np.asarray(self.q.argmax(axis=1))

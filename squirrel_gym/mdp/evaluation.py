@@ -75,7 +75,7 @@ def ceiling(problem: Problem) -> float:
     """The highest mean return within the step limit, by backward induction."""
     if problem not in _ceilings:
         table = problem.table
-        sweeper = Sweeper(table, 1.0, in_place=False)
+        sweeper = Sweeper(table, 1.0, in_place=False, start=problem.start)
         sweeper.sweep(problem.step_limit, 1e-15 * float(np.abs(table.expected_reward).max()))
         _ceilings[problem] = float((problem.start * sweeper.values).sum())
     return _ceilings[problem]

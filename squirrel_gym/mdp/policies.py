@@ -21,7 +21,7 @@ def as_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats
             f"probabilities, not {given}"
         )
     if array.ndim == 1:
-        rows = (array[:, None] == np.arange(n_actions)).astype(np.float64)
+        rows: Floats = (array[:, None] == np.arange(n_actions)).astype(np.float64)
         if np.count_nonzero(rows) < n_states:
             state = rows.sum(axis=1).argmin()
             raise ValueError(
@@ -37,7 +37,7 @@ def as_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats
             f"the policy's row for state {valid.argmin()} must be probabilities that sum to 1, "
             f"not {rows[valid.argmin()]}. For action values, pass q.argmax(axis=1)"
         )
-    return rows / totals[:, None]
+    return np.asarray(rows / totals[:, None])
 
 
 def uniform_policy(n_states: int, n_actions: int) -> Floats:

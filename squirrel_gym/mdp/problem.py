@@ -55,7 +55,7 @@ class Problem:
         if isinstance(self.base, FrozenLakeEnv) and given.get("map_name", "") is None:
             given["desc"] = self.base.desc  # the lake was drawn at random
         if isinstance(self.base, FrozenLakeEnv) and given.get("desc") is not None:
-            given["desc"] = [row.tobytes().decode() for row in self.base.desc]
+            given["desc"] = [row.tobytes().decode() for row in np.asarray(self.base.desc)]
         return given
 
     @cached_property
@@ -102,9 +102,9 @@ class Problem:
         """For each state of the unwrapped env, whether ending there is a success, if known."""
         base = self.base
         if isinstance(base, FrozenLakeEnv):
-            return np.ravel(base.desc == b"G")
+            return np.isin(base.desc, b"G").ravel()
         if isinstance(base, CliffWalkingEnv):
-            return np.arange(base.nS) == base.nS - 1
+            return np.asarray(np.arange(base.nS) == base.nS - 1)
         if isinstance(base, TaxiEnv):
             _, _, passenger, destination = np.array([[*base.decode(s)] for s in base.P]).T
             return np.asarray(passenger == destination)
@@ -137,7 +137,7 @@ def make_env(
         check_names("env", [env_id], gym.registry)
         raise
     except (TypeError, LookupError) as error:
-        creator = gym.spec(env_id.rpartition(":")[2]).entry_point
+        creator: Any = gym.spec(env_id.rpartition(":")[2]).entry_point
         creator = load_env_creator(creator) if isinstance(creator, str) else creator
         if creator is not None and not inspect.getfullargspec(creator).varkw:
             check_names(f"{env_id} argument", arguments, inspect.signature(creator).parameters)

@@ -6,13 +6,11 @@ import numpy as np
 
 from ..validation import check_number
 from .problem import EnvLike, as_problem
-from .sweeps import Sweeper, first_steps_towards
+from .sweeps import ROUNDING, Sweeper, first_steps_towards
 from .table import Flags, Floats, Integers, Table
 
 DEFAULT_GAMMA = 0.99
 MAX_SWEEPS = 2_000_000
-# Large values cannot be resolved more finely than this share of themselves.
-ROUNDING = 16 * float(np.finfo(np.float64).eps)
 
 
 class ConvergenceError(ValueError):
@@ -43,6 +41,9 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
     table = as_problem(env).table
     sweeper = Sweeper(table, gamma, in_place=True)
     values, sweeps, batch = sweeper.values, 0, 1024
+    if gamma < 1:  # rising from below, a value is final as soon as the best way's news arrives
+        worst = table.expected_reward.reshape(table.n_states, -1).max(axis=1).min()
+        values[:] = min(worst, 0.0) / (1 - gamma)
     while True:
         sweeper.sweep(batch, tolerance / 4)
         q = table.action_values(values, gamma)
@@ -52,7 +53,7 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
         if residual <= reachable:
             break
         if gamma == 1:
-            _refuse_endless_values(table, q, values, 100 * reachable)
+            _refuse_endless_values(table, values, batch // 16, 100 * reachable)
         sweeps += batch
         if sweeps >= MAX_SWEEPS or not np.isfinite(residual):
             raise ConvergenceError(
@@ -88,8 +89,12 @@ def _policy_that_finishes(table: Table, solution: Solution) -> Integers:
     return policy
 
 
-def _refuse_endless_values(table: Table, q: Floats, values: Floats, slack: float) -> None:
+def _refuse_endless_values(table: Table, values: Floats, rounds: int, slack: float) -> None:
     """Raise if some state is sure to gain for ever, or cannot avoid losing for ever."""
+    q = table.action_values(values, 1.0)
+    for _ in range(min(rounds, 4096)):  # half steps even out the gains around a loop
+        values = (values + q.max(axis=1)) / 2
+        q = table.action_values(values, 1.0)
     gain, ends = q - values[:, None], ending_actions(table)
     greedy = q.argmax(axis=1)[:, None] == np.arange(table.n_actions)
     best_gain = np.broadcast_to(gain.max(axis=1, keepdims=True), q.shape)

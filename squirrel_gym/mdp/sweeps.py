@@ -1,5 +1,7 @@
 """The compiled inner loops of solving and scoring."""
 
+from typing import Any
+
 import numpy as np
 
 from ..jit import cached_jit
@@ -7,8 +9,12 @@ from .table import Flags, Floats, Indices, Integers, Table
 
 # States are swept in blocks, and a block is skipped while nothing that it leads to has changed.
 BLOCK = 32
-# Less probability than this is dropped, since arithmetic on denormal numbers is very slow.
-NEGLIGIBLE = 1e-200
+# Less probability than this is dropped. It would be lost in rounding, but costs time to follow.
+NEGLIGIBLE = 1e-24
+# Values cannot be resolved more finely than this share of themselves.
+ROUNDING = 16 * float(np.finfo(np.float64).eps)
+# Below this many states, finding the reachable ones costs more than sweeping the others.
+_FEW_STATES = 4096
 
 
 def sweeps_at_once(table: Table) -> int:
@@ -19,9 +25,18 @@ def sweeps_at_once(table: Table) -> int:
 class Sweeper:
     """Repeats the Bellman backup over all states, starting from values of zero."""
 
-    def __init__(self, table: Table, gamma: float, *, in_place: bool) -> None:
-        """In place, values converge sooner. Otherwise n sweeps give the best n-step return."""
+    def __init__(
+        self, table: Table, gamma: float, *, in_place: bool, start: Floats | None = None
+    ) -> None:
+        """In place, values converge sooner. Otherwise n sweeps give the best n-step return.
+
+        Given the chances of each `start`, states that can never be reached may be left out.
+        """
         self.table, self.gamma = table, gamma
+        self._wanted = np.ones(table.n_states, np.bool_)
+        if start is not None and table.n_states > _FEW_STATES:
+            by_state = table.offsets[:: table.n_actions].copy()
+            self._wanted = _reachable(by_state, table.next_state, table.onward, start > 0)
         self.values = np.zeros(table.n_states)
         self._updated = self.values if in_place else self.values.copy()
         firsts = table.offsets[: -1 : BLOCK * table.n_actions]
@@ -34,7 +49,14 @@ class Sweeper:
         """Sweep `times` times. Stop early, and return True, once no value moves by `tolerance`."""
         table = self.table
         model = table.offsets, table.next_state, table.onward, table.expected_reward
-        state = self.values, self._updated, self._stale, self._lowest, self._highest
+        state: Any = (
+            self.values,
+            self._updated,
+            self._wanted,
+            self._stale,
+            self._lowest,
+            self._highest,
+        )
         in_place = self._updated is self.values
         return any(
             _sweep(*model, *state, in_place, self.gamma, min(self.batch, times - done), tolerance)
@@ -54,6 +76,7 @@ def _sweep(
     expected_reward: Floats,
     values: Floats,
     updated: Floats,
+    wanted: Flags,
     stale: Flags,
     lowest: Indices,
     highest: Indices,
@@ -63,7 +86,7 @@ def _sweep(
     tolerance: float,
 ) -> bool:
     n_states, n_blocks = len(values), len(stale)
-    n_actions = len(expected_reward) // n_states
+    n_actions, one = np.uint64(len(expected_reward) // n_states), np.uint64(1)
     moved = np.empty(n_blocks + 1, np.int64)
     for sweep in range(times):
         # Changing direction carries news across the table both ways.
@@ -73,31 +96,49 @@ def _sweep(
             if not stale[block]:
                 continue
             end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
-            for state in range(block * BLOCK, end):
-                best = -np.inf
-                for action in range(n_actions):
-                    # Unsigned indices spare numba its check for negative ones.
-                    pair = np.uint64(state * n_actions + action)
-                    future, outcome = 0.0, np.uint64(offsets[pair])
-                    while outcome < offsets[pair + np.uint64(1)]:
+            # Unsigned indices spare numba its check for negative ones.
+            for state in range(np.uint64(block * BLOCK), np.uint64(end)):
+                if not wanted[state]:
+                    continue
+                best, pair = -np.inf, np.uint64(state) * n_actions
+                outcome = np.uint64(offsets[pair])
+                for _ in range(n_actions):
+                    future, stop = 0.0, offsets[pair + one]
+                    while True:  # there is always an outcome; a `for` would be unrolled, and slower
                         future += onward[outcome] * values[next_state[outcome]]
-                        outcome += np.uint64(1)
+                        outcome += one
+                        if outcome == stop:
+                            break
                     value = expected_reward[pair] + gamma * future
-                    best = value if value > best else best
-                moved[block + 1] |= abs(best - values[state]) > tolerance
+                    best, pair = value if value > best else best, pair + one
+                change = abs(best - values[state])
+                moved[block + 1] |= change > tolerance and change > ROUNDING / 4 * abs(best)
                 updated[state] = best
         moved[0] = 0
         for block in range(n_blocks):
             moved[block + 1] += moved[block]
             if stale[block] and not in_place:
                 end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
-                for state in range(block * BLOCK, end):
+                for state in range(np.uint64(block * BLOCK), np.uint64(end)):
                     values[state] = updated[state]
         if moved[n_blocks] == 0:
             return True
         for block in range(n_blocks):
             stale[block] = moved[highest[block] + 1] > moved[lowest[block]]
     return False
+
+
+@cached_jit
+def _reachable(offsets: Indices, next_state: Indices, onward: Floats, seen: Flags) -> Flags:
+    """Extend `seen` to all the states that it leads to. `offsets` has an entry a state."""
+    pending = [state for state in range(len(seen)) if seen[state]]
+    while pending:
+        state = pending.pop()
+        for outcome in range(offsets[state], offsets[state + 1]):
+            if onward[outcome] > 0 and not seen[next_state[outcome]]:
+                seen[next_state[outcome]] = True
+                pending.append(next_state[outcome])
+    return seen
 
 
 @cached_jit

@@ -1,6 +1,5 @@
 """The table of a finite Markov decision process."""
 
-from collections.abc import Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -69,8 +68,8 @@ class Table:
     def from_toy_text(cls, P: Any, states: range, actions: range) -> "Table":
         """Read and check `P[state][action] = [(probability, next_state, reward, terminated)]`."""
         try:
-            rows: list[Sized] = [P[state][action] for state in states for action in actions]
-            outcomes = list(chain.from_iterable(rows))  # type: ignore[arg-type]
+            rows: list[Any] = [P[state][action] for state in states for action in actions]
+            outcomes = list(chain.from_iterable(rows))
             if set(map(len, outcomes)) != {4}:
                 raise ValueError("an outcome does not have four parts")
             flat = np.fromiter(chain.from_iterable(outcomes), np.float64, 4 * len(outcomes))

@@ -66,7 +66,7 @@ class Painter:
         facing = 0, -1 if scene.move == _LEFT else 1
         surface.blit(sprite("squirrel", size, facing), place)
         if size < 16:
-            pygame.draw.circle(surface, COLOURS["squirrel"], place + (size / 2,) * 2, 14, 2)
+            pygame.draw.circle(surface, COLOURS["squirrel"], place.elementwise() + size / 2, 14, 2)
 
     def _draw_slip(self, surface: pygame.Surface, scene: Scene) -> None:
         """Two arrows from the cell that the squirrel left: the chosen move and the actual one."""

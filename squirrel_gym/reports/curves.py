@@ -16,7 +16,7 @@ from ..studies.results import Results, rankings
 from ..studies.samples import Sample
 from ..studies.worker import bin_starts
 from ..validation import check_names
-from .figures import COLOURS, NothingToPlot, new_figure, short, styled
+from .figures import COLOURS, NothingToPlot, new_figure, short, styled, write_values
 from .numbers import number
 from .sources import Source, chosen_env, problem_of
 from .wording import by_env
@@ -50,7 +50,7 @@ def training_returns(source: Source, env: EnvLike | None = None) -> Figure:
         for sample in _shown(source, env):
             bins = sample.curves()[0]
             means = (bins + np.hstack([bins[:, :1], bins[:, :-1]])) / 2
-            lines.append(_Line(sample.name, ends, means))
+            lines.append(_Line(sample.name, ends.astype(float), means))
     label = f"Return, mean of the last {window:,} episodes"
     return _draw(f"Return while training on {chosen_env(source, env)}", label, lines)[0]
 
@@ -67,7 +67,7 @@ def greedy_returns(source: Source, env: EnvLike | None = None) -> Figure:
     figure, axes = _draw(title, "Exact return", lines)
     axes.axhline(top, color="#555555", linestyle="--", linewidth=1)
     place = axes.get_yaxis_transform()
-    axes.text(0.01, top, f"ceiling {number(top)}", transform=place, va="bottom", color="#555555")
+    axes.text(1, top, f"ceiling {number(top)}", transform=place, ha="right", va="bottom")
     return figure
 
 
@@ -107,11 +107,8 @@ def sweep_heat_map(results: Results, env: str | None = None, agent: str | None =
         axis.set_label_text(name)
     if sum(map(len, cols)) > 45:
         figure.autofmt_xdate(rotation=20)
-    for (row, col), value in np.ndenumerate(means):
-        if means.size <= _MOST_LABELLED_CELLS and not math.isnan(value):
-            colour = "white" if image.norm(value) > 0.6 else "black"
-            size = 10 if len(cols) < 7 else 6
-            axes.text(col, row, number(value), ha="center", va="center", color=colour, size=size)
+    if means.size <= _MOST_LABELLED_CELLS:
+        write_values(axes, image, 10 if len(cols) < 7 else 6)
     return figure
 
 
@@ -139,11 +136,14 @@ def _draw(title: str, quantity: str, lines: list[_Line]) -> tuple[Figure, Axes]:
     columns = 2 if max(len(line.label) for line in lines) <= 36 else 1
     figure, (axes,) = new_figure(title, (6.4, 3.7 + 0.2 * math.ceil(len(lines) / columns)))
     handles, labels = [], []
-    for line, colour in zip(lines, COLOURS, strict=False):
+    # Each line is thinner than the one before, so that equal lines do not hide each other.
+    for line, colour, width in zip(lines, COLOURS, np.linspace(2.8, 1.2, len(lines)), strict=False):
         if np.isnan(line.values).all():
             continue
         marker = "o" if len(line.episodes) == 1 else None
-        handles += axes.plot(line.episodes, line.values.mean(axis=0), color=colour, marker=marker)
+        handles += axes.plot(
+            line.episodes, line.values.mean(axis=0), color=colour, marker=marker, lw=width
+        )
         labels.append(short(line.label))
         if len(line.values) > 1:
             low, high = np.percentile(line.values, [10, 90], axis=0)

@@ -10,6 +10,9 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from .numbers import number
 
 Arguments = ParamSpec("Arguments")
 
@@ -61,3 +64,13 @@ def as_png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
     return file.getvalue()
+
+
+def write_values(axes: Axes, image: AxesImage, size: float) -> None:
+    """Write each cell's value on a heat map that runs from light to dark."""
+    values = np.asarray(image.get_array())
+    darkness = np.asarray(image.norm(values))
+    for (row, col), value in np.ndenumerate(values):
+        if np.isfinite(value):
+            colour = "white" if darkness[row, col] > 0.6 else "black"
+            axes.text(col, row, number(value), ha="center", va="center", color=colour, size=size)

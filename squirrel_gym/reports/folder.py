@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from ..files import write_atomically, write_keeping_earlier
 from ..learning.runs import Run
@@ -40,7 +41,7 @@ def write_study(results: Results, store: Store, folder: Path) -> None:
         stem = f"{number}-{re.sub('[^A-Za-z0-9]+', '-', env)[:60].strip('-')}"
         files |= {f"plots/{stem}-{picture.name}.png": picture.png for picture in gallery}
 
-    covers = [setup.key for setup in results.plan.setups], results.plan.seeds
+    covers: list[list[Any]] = [[setup.key for setup in results.plan.setups], results.plan.seeds]
     with store.transaction():
         for name, data in files.items():
             path, earlier = folder / name, store.written_file(name)
@@ -53,4 +54,4 @@ def write_study(results: Results, store: Store, folder: Path) -> None:
                 write_atomically(path, data)
             elif kept := write_keeping_earlier(path, data):
                 results.kept.append(kept)
-            store.note_file(name, digest(data), list(covers))
+            store.note_file(name, digest(data), covers)

@@ -3,6 +3,7 @@
 import contextlib
 import math
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
 from ..validation import check_integer
 from .audit import layers_on_route
-from .figures import COLOURS, NothingToPlot, new_figure, styled
+from .figures import COLOURS, NothingToPlot, new_figure, styled, write_values
 from .numbers import number
 from .sources import Learned, Source, learned
 
@@ -70,9 +71,7 @@ def q_table(source: Source, env: EnvLike | None = None) -> Figure:
     if grid:
         axes.set_xticks(range(n_actions), [f"{a} {grid.arrow(a)}" for a in range(n_actions)])
     if n_states <= 20 and n_actions <= 6:
-        for (state, action), value in np.ndenumerate(agent.q):
-            colour = "white" if image.norm(value) > 0.6 else "black"
-            axes.text(action, state, number(value), ha="center", va="center", color=colour, size=8)
+        write_values(axes, image, 8)
     return figure
 
 
@@ -103,7 +102,7 @@ def draw_policy(agent: Learned) -> Figure:
         Normalize(*(shown.min(), shown.max()) if len(shown) else (0, 1)), _VALUES
     )
 
-    n_cols = min(2, len(layers))
+    n_cols = 3 if len(layers) == 3 and grid.shape[1] <= 5 else min(2, len(layers))
     n_rows, aspect = math.ceil(len(layers) / n_cols), grid.shape[0] / grid.shape[1]
     size = 6.4, 1.1 + n_rows * (0.3 + min(4.2, max(0.6, 5.2 / n_cols * aspect)))
     figure, panels = new_figure(f"Policy of {agent.name}", size, (n_rows, n_cols))
@@ -148,7 +147,13 @@ def _draw_layer(
     if side <= _MOST_ARROWS_A_SIDE and acting.any():
         down, right = np.array(grid.moves)[actions[acting]].T / 2
         paint = np.where(wrong, _WRONG, ink)[acting].tolist()
-        lengths = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "xy", "width": 0.06}
+        lengths: dict[str, Any] = {
+            "angles": "xy",
+            "scale_units": "xy",
+            "scale": 1,
+            "units": "xy",
+            "width": 0.06,
+        }
         axes.quiver(
             cols[acting],
             rows[acting],
@@ -164,7 +169,12 @@ def _draw_layer(
         x, y = cols[cell], rows[cell]
         if letters[cell] not in (GROUND, WALL):
             dx, scale = (-0.36, 1.0) if acting[cell] else (0, 1.6)
-            text = {"ha": "center", "va": "center", "weight": "bold", "size": size * scale}
+            text: dict[str, Any] = {
+                "ha": "center",
+                "va": "center",
+                "weight": "bold",
+                "size": size * scale,
+            }
             axes.text(x + dx, y + dx * 0.9, letters[cell], color=ink[cell], **text)
         if acting[cell] and size >= 6 and np.isfinite(values[cell]):
             label = f"{values[cell]:.3g}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .. import __version__
+from ..version import VERSION
 from ..learning.contract import complete_settings
 from ..learning.runs import as_json
 from .subjects import AgentChoice, EnvChoice, content_digest, digest
@@ -29,7 +29,7 @@ class Setup:
     def key(self) -> str:
         """Names the setup's stored results, and changes with anything that they depend on."""
         settings = json.dumps(self.all_settings, sort_keys=True, default=content_digest)
-        sizes = f"{self.episodes} {self.checkpoints} {__version__}"
+        sizes = f"{self.episodes} {self.checkpoints} {VERSION}"
         return digest(self.agent.parcel.identity, self.env.parcel.identity, settings, sizes)
 
     def facts(self) -> dict[str, Any]:

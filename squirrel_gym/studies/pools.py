@@ -1,12 +1,14 @@
 """Where jobs run: in processes on this computer, or on a Dask cluster."""
 
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from ..validation import check_integer
 
@@ -40,7 +42,7 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
     import loky
 
     size = size or loky.cpu_count()
-    used = []
+    used: list[Any] = []
 
     def executor() -> Executor:
         used[:] = [
@@ -60,7 +62,6 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
 
 def _follow_parent(parent: int) -> None:
     """Make a worker leave Ctrl-C to its parent, and end when the parent is killed."""
-    import signal
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -52,7 +52,7 @@ class Game:
     def best_action(self) -> int:
         """The action that earns most in the steps that are left; of equals, the most direct."""
         table, state = self.problem.table, self.stage.state
-        sweeper = Sweeper(table, 1.0, in_place=False)
+        sweeper = Sweeper(table, 1.0, in_place=False, start=self.problem.start)
         sweeper.sweep(self.problem.step_limit - self.stage.steps - 1, 0.0)
         values = table.action_values(sweeper.values, 1.0)[state]
         best = np.isclose(values, values.max(), rtol=1e-9, atol=0)

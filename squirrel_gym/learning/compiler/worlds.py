@@ -82,7 +82,7 @@ class SharedOddsWorld(TableWorld):
     def _outcome_order(self, table: Table) -> Integers:
         """Outcome 0 of every pair, then outcome 1 of every pair, and so on."""
         nth = table.offsets[:-1] + np.arange(self.n_outcomes)[:, None]
-        return np.minimum(nth, table.offsets[1:] - 1).ravel()
+        return np.ravel(np.minimum(nth, table.offsets[1:] - 1))
 
     def pick(self, pair: int, draw: float) -> int:
         passed = 0
