@@ -2,7 +2,7 @@
 
 import pprint
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from pathlib import Path
@@ -28,7 +28,7 @@ def compare(
     agents: AgentLike | Sequence[AgentLike | Mapping[str, Any]] = DEFAULT_AGENTS,
     envs: str | Env | Sequence[str | Env | Mapping[str, Any]] = DEFAULT_ENVS,
     *,
-    seeds: int | Iterable[int] = DEFAULT_SEEDS,
+    seeds: int | Sequence[int] = DEFAULT_SEEDS,
     episodes: int = DEFAULT_EPISODES,
     checkpoints: int = DEFAULT_CHECKPOINTS,
     out: FilePath | None = None,

@@ -44,7 +44,8 @@ def train(
     from ..learning.contract import complete_settings
     from ..learning.discovery import find_agent
     from ..mdp.evaluation import evaluate
-    from ..mdp.problem import Problem, make_env
+    from ..mdp.making import make_env
+    from ..mdp.problem import Problem
 
     with results_alone(as_json):
         complete_settings(find_agent(agent), settings)  # --set seed=1 is a mistake, not a seed
@@ -92,7 +93,8 @@ def solve(
     from ..envs.grids import grid_of
     from ..mdp import solving
     from ..mdp.evaluation import evaluate
-    from ..mdp.problem import Problem, make_env
+    from ..mdp.making import make_env
+    from ..mdp.problem import Problem
     from ..reports import audit
 
     with results_alone(as_json):

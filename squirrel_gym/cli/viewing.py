@@ -42,9 +42,12 @@ def watch(
     **how: Any,
 ) -> None:
     """Watch a saved run (run.npz, or its folder), or an agent trained on the spot."""
+    from ..learning.contract import complete_settings
+    from ..learning.discovery import find_agent
     from ..learning.runs import load
     from ..learning.training import train
-    from ..mdp.problem import Problem, make_env
+    from ..mdp.making import make_env
+    from ..mdp.problem import Problem
     from ..viewer.watching import MOST_GIF_STEPS, Show
 
     if gif:
@@ -68,6 +71,7 @@ def watch(
     else:
         problem = Problem(make_env(*options.with_maze(env, env_args | _FRAMES, maze), step_limit))
     if not is_saved:
+        complete_settings(find_agent(source), settings)
         run = train(source, problem, episodes=episodes, seed=seed, **settings)
 
     show = Show(problem, run.policy, run.q, seed=seed, **how)
@@ -93,7 +97,8 @@ def play(
     """Play ENV with the arrow keys, against the ceiling."""
     import secrets
 
-    from ..mdp.problem import Problem, make_env
+    from ..mdp.making import make_env
+    from ..mdp.problem import Problem
     from ..viewer.playing import Game
 
     problem = Problem(make_env(*options.with_maze(env, env_args | _FRAMES, maze), step_limit))

@@ -4,11 +4,14 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-_NOT_THE_USERS = (
-    str(Path(__file__).parents[1]),
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")),
-    "<frozen",
-)
+_PYTHONS = sysconfig.get_path("stdlib"), sysconfig.get_path("scripts"), "<frozen"
+_OURS = str(Path(__file__).parents[1])
+
+
+def is_library_file(path: str) -> bool:
+    return path.startswith(_PYTHONS) or bool(
+        {"site-packages", "dist-packages"} & {*Path(path).parts}
+    )
 
 
 def describe(error: BaseException) -> str:
@@ -18,6 +21,6 @@ def describe(error: BaseException) -> str:
 
 def place_of(error: BaseException) -> str:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not frame.filename.startswith(_NOT_THE_USERS):
+        if not (is_library_file(frame.filename) or frame.filename.startswith(_OURS)):
             return f" ({Path(frame.filename).name}, line {frame.lineno})"
     return ""

@@ -8,7 +8,6 @@ import dis
 import hashlib
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache, lru_cache
@@ -17,8 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .faults import is_library_file
+
 _OURS = __name__.partition(".")[0]
-_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_DEFINED_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 _PLAIN = {bool, int, float, complex, str, bytes, type(None)}
 _BOOKKEEPING = {
@@ -71,13 +72,15 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
 
 def package_of(thing: Any) -> str:
     name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+    if name == "builtins" and getattr(thing, "__flags__", 0) & _DEFINED_AT_RUN_TIME:
+        return "__main__"  # a class from `exec`
     return str(name).partition(".")[0]
 
 
 @cache
 def is_installed(package: str) -> bool:
     path = getattr(sys.modules.get(package), "__file__", None) or ""
-    return package in _LIBRARIES or path.startswith(_LIBRARY_FOLDERS)
+    return package in _LIBRARIES or is_library_file(path)
 
 
 class Scope:

@@ -11,10 +11,10 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ..version import VERSION
 from ..files import FilePath, write_atomically
-from ..mdp.problem import make_env
+from ..mdp.making import make_env
 from ..mdp.trust import Env
+from ..version import VERSION
 from .schedules import Schedule
 
 FORMAT, FORMAT_VERSION = "squirrel-gym run", 1

@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from ..mdp.making import EnvLike, as_problem, make_env
 from ..mdp.policies import as_probabilities
-from ..mdp.problem import EnvLike, Problem, as_problem
+from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS, added_wrappers
 from .checkpoints import train_with_checkpoints
@@ -14,7 +15,7 @@ from .diagnosis import TrainingWarning, diagnose
 from .discovery import AgentLike, agent_name, find_agent
 from .progress import progress_bar
 from .runs import Run, versions
-from .trainer import DEFAULT_EPISODES, Trainer
+from .trainer import DEFAULT_EPISODES, Trainer, why_stepwise
 
 
 def train(
@@ -34,8 +35,10 @@ def train(
     force "stepwise", or insist on "compiled". The greedy policy is scored at `checkpoints` points
     along the way. Each of the run's `notes` is also a TrainingWarning.
     """
-    problem = as_problem(env)
-    trainer = Trainer(find_agent(agent), problem, episodes, seed, engine, settings)
+    cls, problem = find_agent(agent), as_problem(env)
+    if isinstance(env, str) and why_stepwise(cls, problem, engine):
+        problem = Problem(make_env(env))  # another thread could be stepping a kept one
+    trainer = Trainer(cls, problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
         history = train_with_checkpoints(trainer, problem, checkpoints, report)
     run = _finished_run(trainer, history, agent_name(agent), problem, seed, settings)

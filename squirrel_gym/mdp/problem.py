@@ -1,16 +1,12 @@
 """What training, solving and scoring need to know about an env."""
 
-import inspect
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
-from ..validation import check_integer, check_names
 from . import trust
 from .spaces import numbering
 from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table
@@ -112,33 +108,3 @@ class Problem:
             states = numbering(base.observation_space)
             return np.isin(np.arange(states.size), [*map(states.index, base.goal_states)])
         return None
-
-
-EnvLike = str | Env | Problem
-
-
-def as_problem(env: EnvLike) -> Problem:
-    if isinstance(env, Problem):
-        return env
-    return Problem(make_env(env) if isinstance(env, str) else env)
-
-
-def make_env(
-    env_id: str, arguments: Mapping[str, Any] | None = None, step_limit: int | None = None
-) -> Env:
-    """`gym.make`, with errors that name a mistyped id or argument."""
-    arguments = dict(arguments or {})
-    step_limit = arguments.pop("max_episode_steps", step_limit)
-    if step_limit is not None and step_limit != -1:
-        step_limit = check_integer("the step limit", step_limit, 1)
-    try:
-        return gym.make(env_id, max_episode_steps=step_limit, **arguments)
-    except gym.error.UnregisteredEnv:
-        check_names("env", [env_id], gym.registry)
-        raise
-    except (TypeError, LookupError) as error:
-        creator: Any = gym.spec(env_id.rpartition(":")[2]).entry_point
-        creator = load_env_creator(creator) if isinstance(creator, str) else creator
-        if creator is not None and not inspect.getfullargspec(creator).varkw:
-            check_names(f"{env_id} argument", arguments, inspect.signature(creator).parameters)
-        raise ValueError(f"cannot make {env_id} with {arguments}: {error!r}") from error

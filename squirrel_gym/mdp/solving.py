@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..validation import check_number
-from .problem import EnvLike, as_problem
+from .making import EnvLike, as_problem
 from .sweeps import ROUNDING, Sweeper, first_steps_towards
 from .table import Flags, Floats, Integers, Table
 
@@ -45,7 +45,7 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
         worst = table.expected_reward.reshape(table.n_states, -1).max(axis=1).min()
         values[:] = min(worst, 0.0) / (1 - gamma)
     while True:
-        sweeper.sweep(batch, tolerance / 4)
+        sweeper.sweep(batch, tolerance / 2)
         q = table.action_values(values, gamma)
         policy = q.argmax(axis=1)
         residual = float(np.abs(q[np.arange(len(q)), policy] - values).max())

@@ -48,18 +48,19 @@ class Sweeper:
     def sweep(self, times: int, tolerance: float) -> bool:
         """Sweep `times` times. Stop early, and return True, once no value moves by `tolerance`."""
         table = self.table
-        model = table.offsets, table.next_state, table.onward, table.expected_reward
-        state: Any = (
+        arguments: tuple[Any, ...] = (
+            *(table.offsets, table.next_state, table.onward, table.expected_reward),
             self.values,
             self._updated,
             self._wanted,
             self._stale,
             self._lowest,
             self._highest,
+            self._updated is self.values,
+            self.gamma,
         )
-        in_place = self._updated is self.values
         return any(
-            _sweep(*model, *state, in_place, self.gamma, min(self.batch, times - done), tolerance)
+            _sweep(*arguments, min(self.batch, times - done), tolerance)  # type: ignore[call-arg]
             for done in range(0, times, self.batch)
         )
 
@@ -95,12 +96,13 @@ def _sweep(
             moved[block + 1] = 0
             if not stale[block]:
                 continue
-            end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
-            # Unsigned indices spare numba its check for negative ones.
-            for state in range(np.uint64(block * BLOCK), np.uint64(end)):
+            size = BLOCK if block < n_blocks - 1 else n_states - block * BLOCK
+            for index in range(size):
+                # Unsigned indices spare numba its check for negative ones.
+                state = np.uint64(block * BLOCK + (index if step > 0 else size - 1 - index))
                 if not wanted[state]:
                     continue
-                best, pair = -np.inf, np.uint64(state) * n_actions
+                best, pair = -np.inf, state * n_actions
                 outcome = np.uint64(offsets[pair])
                 for _ in range(n_actions):
                     future, stop = 0.0, offsets[pair + one]
@@ -119,8 +121,8 @@ def _sweep(
             moved[block + 1] += moved[block]
             if stale[block] and not in_place:
                 end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
-                for state in range(np.uint64(block * BLOCK), np.uint64(end)):
-                    values[state] = updated[state]
+                for swept in range(np.uint64(block * BLOCK), np.uint64(end)):
+                    values[swept] = updated[swept]
         if moved[n_blocks] == 0:
             return True
         for block in range(n_blocks):

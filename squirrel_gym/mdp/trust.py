@@ -9,6 +9,7 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 Env = gym.Env[Any, Any]
 
+KNOWN_PACKAGES = ("gymnasium", __name__.partition(".")[0])
 KNOWN_ENVS = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)
 STANDARD_WRAPPERS = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
 # These change no outcome, so P still holds. They have to see every step, though.
@@ -42,9 +43,17 @@ def why_table_misleads(env: Env) -> str | None:
     if getattr(env.unwrapped, "fickle_passenger", False):
         return "the option fickle_passenger changes behaviour that P does not show"
     for layer in layers(env):
-        for method in {"step", "reset"} & vars(layer).keys():
-            return f"{method} has been replaced on this {type(layer).__name__}"
+        for method in ("step", "reset"):
+            if method in vars(layer) or _is_patched(type(layer), method):
+                return f"{method} has been replaced on this {type(layer).__name__}"
     return None
+
+
+def _is_patched(kind: type, method: str) -> bool:
+    """Whether a class of Gymnasium's or ours has been given a method from elsewhere."""
+    package = kind.__module__.partition(".")[0]
+    source = getattr(getattr(kind, method), "__globals__", {}).get("__name__", "")
+    return package in KNOWN_PACKAGES and source.partition(".")[0] not in KNOWN_PACKAGES
 
 
 def why_table_is_untrusted(env: Env) -> str | None:

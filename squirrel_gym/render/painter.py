@@ -58,7 +58,8 @@ class Painter:
             hop = math.sin(math.pi * progress) * self.tile / 5
             down, right = MOVES[scene.move] if scene.state == scene.previous else (-1, 0)
             eased = progress * progress * (3 - 2 * progress)
-            place = place.lerp(self._corner(scene.previous), 1 - eased) + (right * hop, down * hop)
+            place = place.lerp(self._corner(scene.previous), 1 - eased)
+            place += right * hop, down * hop
         elif self.dynamics.final[scene.state % len(self.dynamics.final)] and size >= 16:
             # It steps aside, so that the tree or the hunter stays in view.
             size = size * 2 // 3

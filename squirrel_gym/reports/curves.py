@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ..learning.checkpoints import EPISODE, EPSILON, RETURN
 from ..learning.runs import Run
 from ..mdp.evaluation import ceiling
-from ..mdp.problem import EnvLike
+from ..mdp.making import EnvLike
 from ..mdp.table import Floats
 from ..studies.results import Results, rankings
 from ..studies.samples import Sample

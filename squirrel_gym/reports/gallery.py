@@ -4,7 +4,7 @@ import contextlib
 from functools import partial
 from typing import NamedTuple
 
-from ..mdp.problem import EnvLike
+from ..mdp.making import EnvLike
 from ..studies.results import Results
 from . import plots
 from .figures import NothingToPlot, as_png

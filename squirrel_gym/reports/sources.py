@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ..learning.runs import Run
-from ..mdp.problem import EnvLike, Problem, as_problem
+from ..mdp.making import EnvLike, as_problem
+from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA
 from ..studies.results import Results
 from ..validation import check_names

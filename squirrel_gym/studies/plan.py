@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..version import VERSION
 from ..learning.contract import complete_settings
 from ..learning.runs import as_json
+from ..version import VERSION
 from .subjects import AgentChoice, EnvChoice, content_digest, digest
 
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -68,6 +69,7 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    sys.stdout = sys.stderr  # what an agent prints must not end up among printed results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:  # on Windows, a launcher may stand between the two
         threading.Thread(target=watch, daemon=True).start()

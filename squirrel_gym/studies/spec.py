@@ -16,7 +16,7 @@ from ..learning.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..learning.contract import build_agent, complete_settings, contract_faults, settings_of
 from ..learning.discovery import agent_name, find_agent
 from ..learning.trainer import DEFAULT_EPISODES, MAX_EPISODES
-from ..mdp.problem import make_env
+from ..mdp.making import make_env
 from ..validation import check_integer, check_names
 from .plan import Plan, Setup, settings_label
 from .subjects import AgentChoice, EnvChoice

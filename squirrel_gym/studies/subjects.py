@@ -2,12 +2,13 @@
 
 import hashlib
 import io
+import marshal
 import pickle
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
@@ -113,13 +114,22 @@ def _modules(names: Iterable[str]) -> list[Any]:
     return [sys.modules[name] for name in others if name in sys.modules]
 
 
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, CodeType):  # cloudpickle drops the file's name, which errors need
+            return marshal.loads, (marshal.dumps(item),)
+        return super().reducer_override(item)
+
+
 def _pack(thing: object, module_names: Iterable[str]) -> bytes:
     """Local code travels whole, since a worker may lack the file or hold an older version."""
     local = [m for m in _modules(module_names) if not is_installed(m.__name__.partition(".")[0])]
     for module in local:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(thing))
+        file = io.BytesIO()
+        _Packer(file).dump(thing)
+        return file.getvalue()
     finally:
         for module in local:
             cloudpickle.unregister_pickle_by_value(module)

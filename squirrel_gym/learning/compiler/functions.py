@@ -4,35 +4,12 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
-from numba.core.compiler import Compiler
 
 from ..fingerprint import Fingerprint, Scope, code_facts, is_namespace
+from .pipeline import jit_options
 
 # Shared between kernels, so that a second agent does not compile the same helpers again.
 _dispatchers: dict[tuple[str, str, bool], Any] = {}
-
-
-class _OptimiseLater(Compiler):  # type: ignore[misc]
-    """Leaves a function to be optimised once it has been inlined into the kernel.
-
-    Optimised alone, a loop over the actions is tuned for long rows, and then stays a loop even
-    when the kernel knows that there are only four.
-    """
-
-    def define_pipelines(self) -> Any:
-        state = self.state
-        state.library = state.targetctx.codegen().create_library(state.func_id.func_qualname)
-        state.library._optimize_final_module = lambda: None
-        return super().define_pipelines()
-
-
-def jit_options(boundscheck: bool) -> dict[str, Any]:
-    return {
-        "boundscheck": boundscheck,
-        "forceinline": True,
-        "no_cfunc_wrapper": True,
-        "pipeline_class": _OptimiseLater,
-    }
 
 
 def with_compiled_helpers(function: FunctionType, scope: Scope, boundscheck: bool) -> FunctionType:

@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from numba import types
-from numba.core import cgutils, errors, imputils
+from numba.core import cgutils, imputils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -24,7 +24,8 @@ from numba.extending import (
 )
 
 from ..fingerprint import Scope
-from .functions import jit_options, with_compiled_helpers
+from .functions import with_compiled_helpers
+from .pipeline import jit_options
 
 
 class ObjectType(types.Type):  # type: ignore[misc]
@@ -100,21 +101,8 @@ def _get(context: Any, builder: Any, owner: ObjectType, pointer: Any, name: str)
 
 
 def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    (owner, given), (pointer, value) = signature.args, arguments
-    kind = owner.members[name]
-    if _breadth(given) > _breadth(kind) > 0:  # numba would round it without a word
-        raise errors.NumbaTypeError(
-            f"self.{name} starts as {kind} but is given {given} here. Start it in __init__ with a "
-            "value of the same kind, such as 0.0 for a fraction"
-        )
-    value, slot = context.cast(builder, value, given, kind), owner.slot(builder, pointer, name)
+    (owner, kind), (pointer, value) = signature.args, arguments
+    slot = owner.slot(builder, pointer, name)
     context.nrt.incref(builder, kind, value)
     context.nrt.decref(builder, kind, builder.load(slot))
     builder.store(value, slot)
-
-
-def _breadth(kind: Any) -> int:
-    if isinstance(kind, types.BaseTuple):
-        return max(map(_breadth, kind), default=0)
-    ranks = (types.Boolean, types.Integer, types.Float, types.Complex)
-    return next((rank for rank, base in enumerate(ranks, 1) if isinstance(kind, base)), 0)

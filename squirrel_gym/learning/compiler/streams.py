@@ -137,7 +137,7 @@ def _as_plain(typing_context: Any, rng: Any) -> Any:
     return _PLAIN_GENERATOR(rng), lambda context, builder, signature, arguments: arguments[0]
 
 
-@overload_method(_InlineGenerator, "random", jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@overload_method(_InlineGenerator, "random", jit_options={"forceinline": True})
 def _random(rng, size=None):  # type: ignore[no-untyped-def]  # numba compares the signatures
     if size is None or isinstance(size, types.Omitted):
         return lambda rng, size=None: _sfc64_random(rng)

@@ -1,0 +1,64 @@
+"""From an id or an env, as users give them, to a Problem."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.envs.toy_text.frozen_lake import MAPS
+
+from ..validation import check_integer, check_names
+from .problem import Problem
+from .trust import KNOWN_PACKAGES, Env, why_table_is_untrusted
+
+EnvLike = str | Env | Problem
+
+_known: dict[str, tuple[str, Problem]] = {}
+
+
+def as_problem(env: EnvLike) -> Problem:
+    if isinstance(env, Problem):
+        return env
+    if not isinstance(env, str):
+        return Problem(env)
+    # Making Taxi takes longer than training on it, so ids that are known to be plain are kept.
+    spec = gym.registry.get(env)
+    if spec is None or not _is_plain(spec):
+        return Problem(make_env(env))
+    recipe, problem = _known.get(env, ("", None))
+    if problem is None or recipe != repr((spec, MAPS)) or why_table_is_untrusted(problem.env):
+        problem = Problem(make_env(env))
+        if not problem.why_stepped:
+            _known[env] = repr((spec, MAPS)), problem
+    return problem
+
+
+def _is_plain(spec: EnvSpec) -> bool:
+    """Whether the spec alone decides the env: known code, and no files or large arguments."""
+    simple = (
+        type(value) in (bool, int, float) or name == "map_name"
+        for name, value in spec.kwargs.items()
+    )
+    return str(spec.entry_point).partition(".")[0] in KNOWN_PACKAGES and all(simple)
+
+
+def make_env(
+    env_id: str, arguments: Mapping[str, Any] | None = None, step_limit: int | None = None
+) -> Env:
+    """`gym.make`, with errors that name a mistyped id or argument."""
+    arguments = dict(arguments or {})
+    step_limit = arguments.pop("max_episode_steps", step_limit)
+    if step_limit is not None and step_limit != -1:
+        step_limit = check_integer("the step limit", step_limit, 1)
+    try:
+        return gym.make(env_id, max_episode_steps=step_limit, **arguments)
+    except gym.error.UnregisteredEnv:
+        check_names("env", [env_id], gym.registry)
+        raise
+    except (TypeError, LookupError) as error:
+        creator: Any = gym.spec(env_id.rpartition(":")[2]).entry_point
+        creator = load_env_creator(creator) if isinstance(creator, str) else creator
+        if creator is not None and not inspect.getfullargspec(creator).varkw:
+            check_names(f"{env_id} argument", arguments, inspect.signature(creator).parameters)
+        raise ValueError(f"cannot make {env_id} with {arguments}: {error!r}") from error

@@ -1,0 +1,96 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from support import MAZE_IDS
+
+
+def assert_same(ours, theirs):
+    if isinstance(theirs, dict):
+        assert ours.keys() == theirs.keys()
+        ours, theirs = [ours[key] for key in theirs], list(theirs.values())
+    if isinstance(theirs, list | tuple):
+        for first, second in zip(ours, theirs, strict=True):
+            assert_same(first, second)
+    else:
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize("env_id", [i for i in MAZE_IDS if "stoch" not in i])
+@pytest.mark.parametrize("options", [{}, {"max_episode_steps": 1}, {"max_episode_steps": 4}])
+def test_it_equals_the_sync_env_step_for_step(env_id, mode, options):
+    options = options | {"render_mode": "ansi"}
+    ours = gym.make_vec(env_id, 5, autoreset_mode=mode, **options)
+    theirs = gym.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **options)
+    assert (
+        type(ours).__module__.startswith("squirrel_gym") and ours.metadata["autoreset_mode"] == mode
+    )
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
+    rng, history = np.random.default_rng(0), [(ours.reset(seed=0), theirs.reset(seed=0))]
+    for time in range(150):
+        actions = rng.integers(4, size=5)
+        history.append((ours.step(actions), theirs.step(actions)))
+        assert ours.render() == theirs.render()
+        mask = (rng.random(5) < 0.5) & (time % 7 == 0)
+        if mode is AutoresetMode.DISABLED:
+            mask |= history[-1][1][2] | history[-1][1][3]
+        if mask.any():
+            given = {"reset_mask": mask}
+            history.append((ours.reset(options=given), theirs.reset(options=dict(given))))
+            assert list(given) == ["reset_mask"]
+    for mine, expected in history:  # compared only now, so that a reused array would show
+        assert_same(mine, expected)
+
+
+def test_slips_match_p():
+    envs = gym.make_vec("SquirrelMaze-stoch-v0", 50_000)
+    P = gym.make("SquirrelMaze-stoch-v0").unwrapped.P
+    for action in range(4):
+        envs.reset(seed=action)
+        states = envs.step(np.full(50_000, action))[0]
+        chances, successors, _, _ = zip(*P[12][action], strict=True)
+        expected = np.bincount(successors, chances, 64)
+        assert np.bincount(states, minlength=64) / 50_000 == pytest.approx(expected, abs=0.008)
+
+
+@pytest.mark.parametrize("seed", [7, [1, 2, 3]])
+def test_a_seed_repeats_and_bad_actions_change_nothing(seed):
+    envs = gym.make_vec("SquirrelMaze-stoch-v0", 3)
+
+    def play(mistakes):
+        envs.reset(seed=seed)
+        for actions in mistakes:
+            with pytest.raises(ValueError, match="3 integer actions"):
+                envs.step(actions)
+        return [envs.step([0, 2, 2]) for _ in range(30)]
+
+    assert_same(play([[0, 4, 0], [0, -1, 0], [0.0, 1.0, 2.0], [0], 1, None, ["up"] * 3]), play([]))
+
+
+def test_it_asks_for_resets():
+    envs = gym.make_vec("SquirrelMaze-v0", 2, autoreset_mode="Disabled", max_episode_steps=1)
+    for _ in range(2):
+        with pytest.raises(gym.error.ResetNeeded):
+            envs.step([0, 0])
+        envs.reset(), envs.step([0, 0])
+
+
+def test_episode_statistics_and_frames():
+    envs = gym.make_vec("SquirrelMaze-v0", 2, render_mode="rgb_array")
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(envs)
+    envs.reset()
+    *_, info = [envs.step(np.array([0, 1])) for _ in range(3)][-1]
+    assert info["_episode"].tolist() == [True, False] and info["episode"]["r"][0] == -30
+    first, second = envs.render()
+    assert first.shape == second.shape == (432, 384, 3) and (first != second).any()
+
+
+def test_async_with_spawn():
+    envs = gym.make_vec("squirrel_gym:SquirrelMaze-v0", 2, "async", {"context": "spawn"})
+    envs.reset(seed=0)
+    assert envs.step(np.array([0, 2]))[0].tolist() == [13, 8]
+    envs.close()

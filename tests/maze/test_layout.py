@@ -1,0 +1,74 @@
+import contextlib
+
+import gymnasium as gym
+import pytest
+from gymnasium.envs.toy_text.frozen_lake import MAPS
+from hypothesis import given
+from hypothesis import strategies as st
+from support import custom, layouts
+
+from squirrel_gym import MazeError
+from squirrel_gym.maze.layout import parse_maze, read_maze
+
+
+@given(st.text() | st.text("SGABHXFsg.#,; \t\r\n"), st.booleans())
+def test_any_text_gives_a_maze_or_our_error(text, framed):
+    with contextlib.suppress(MazeError):
+        layout = parse_maze(f"S{text}G" if framed else text)
+        assert layout.letters.count("S") == 1 and len(set(map(len, layout.rows))) == 1
+
+
+@given(
+    layouts(),
+    st.sampled_from(["", " ", "\t", ",", ";", " , "]),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+)
+def test_a_maze_survives_printing_and_parsing(rows, separator, newline):
+    layout = parse_maze(rows)
+    typed = "\ufeff" + newline.join(separator.join(row.lower()) for row in rows) + newline
+    assert list(layout.rows) == rows
+    assert parse_maze(str(layout)) == parse_maze(typed) == parse_maze([*map(list, rows)]) == layout
+
+
+def test_a_lake_loads_as_it_is():
+    assert parse_maze(MAPS["4x4"]).rows == ("S...", ".H.H", "...H", "H..G")
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("My maze\nS.G", "line 1, column 1: unknown letter 'M'"),
+        ("S . .\n\n. ? G", "line 3, column 3: unknown letter"),
+        ("S,,G", "line 1, column 3: empty cell"),
+        (",S,G", "line 1, column 1: empty cell"),
+        ("S..\n.G", "line 2, column 3: ragged"),
+        ("S .\n. . G", "line 2, column 5: ragged"),
+        ("S.G\n.S.", "line 2, column 2: a second start"),
+        ("..G", "no start"),
+        ("", "no start"),
+        ("S..", "no home"),
+        ("S#G", "line 1, column 3: this home cannot be reached"),
+        ("GS#G", "column 4: this home cannot be reached"),
+        ("S" + "A" * 40 + "G", "40 acorns.* 4,194,304 states"),
+        ("S" + "." * 4_194_303 + "G", "4,194,305 cells"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_errors_name_the_place(text, message):
+    with pytest.raises(MazeError, match=message):
+        parse_maze(text)
+
+
+def test_acorns_that_regrow_add_no_states():
+    assert custom("S" + "A" * 40 + "G", regrow_acorns=True).observation_space.n == 42
+
+
+def test_files(tmp_path):
+    path = tmp_path / "maze.csv"
+    path.write_bytes(b"\xef\xbb\xbfS;.;\r\n;;\r\n.;G;\r\n")
+    assert read_maze(path).rows == ("S.", ".G")
+    path.write_text("S.G", encoding="utf-16")
+    with pytest.raises(ValueError, match="maze.csv: line 1 is not UTF-8"):
+        gym.make("SquirrelMaze-custom-v0", maze_file=path)
+    with pytest.raises(ValueError, match="maze_file"):
+        custom(path)

@@ -1,0 +1,111 @@
+"""What several test files share."""
+
+import os
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from hypothesis import strategies as st
+
+import squirrel_gym as sg
+from squirrel_gym.learning.probes import ProbeEnv
+
+ROOT = Path(__file__).parents[1]
+MAZE_IDS = [env_id for env_id in gym.registry if env_id.startswith("SquirrelMaze")]
+AGENTS = [
+    *("q-learning", "double-q", "sarsa", "expected-sarsa", "sarsa-lambda"),
+    *("monte-carlo", "dyna-q", "model-based", "random"),
+]
+RIGHT, LEFT, UP, DOWN = range(4)
+OFFSETS = {RIGHT: (0, 1), LEFT: (0, -1), UP: (-1, 0), DOWN: (1, 0)}
+LAKE_RECIPE = {"alpha": 0.1, "gamma": 0.99, "epsilon": "linear:1,0.01,5000"}
+
+
+def custom(maze, **options):
+    return gym.make("SquirrelMaze-custom-v0", maze=maze, **options)
+
+
+def table_env(table, start=None, step_limit=None):
+    env = ProbeEnv(table, start or [1.0] + [0.0] * (len(table) - 1))
+    return gym.wrappers.TimeLimit(env, step_limit) if step_limit else env
+
+
+def scores(agent, env, seeds, **settings):
+    runs = (sg.train(agent, env, seed=seed, **settings) for seed in range(seeds))
+    return np.array([sg.evaluate(run.policy, env).mean_return for run in runs])
+
+
+def python(*arguments, cwd=None, check=True, **variables):
+    command, env = [sys.executable, *map(str, arguments)], os.environ | variables
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=170)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def search(rows, sources, blocked="#"):
+    """Steps from the nearest of `sources` to each cell that can be reached."""
+    cells = {(r, c): letter for r, row in enumerate(rows) for c, letter in enumerate(row)}
+    steps = {place: 0 for place, letter in cells.items() if letter in sources}
+    queue = deque(steps)
+    while queue:
+        row, col = queue.popleft()
+        for down, right in OFFSETS.values():
+            place = row + down, col + right
+            if place in cells and cells[place] not in blocked and place not in steps:
+                steps[place] = steps[row, col] + 1
+                queue.append(place)
+    return steps
+
+
+@st.composite
+def layouts(draw):
+    n_rows, n_cols = draw(st.integers(1, 5)), draw(st.integers(2, 5))
+    size = n_rows * n_cols
+    letters = draw(st.lists(st.sampled_from("......##HXG"), min_size=size, max_size=size))
+    start, home, *others = draw(st.permutations(range(size)))
+    for cell in others[: draw(st.integers(0, 3))]:
+        letters[cell] = draw(st.sampled_from("AB"))
+    letters[start], letters[home] = "S", "G"
+    rows = ["".join(letters[i : i + n_cols]) for i in range(0, size, n_cols)]
+    cut_off = search(rows, "G", "").keys() - search(rows, "S").keys()
+    if any(rows[row][col] == "G" for row, col in cut_off):
+        rows = [row.replace("#", ".") for row in rows]
+    return rows
+
+
+rule_options = st.fixed_dictionaries(
+    {
+        "slip": st.sampled_from([0, 0.3, 0.75, 1]),
+        "regrow_acorns": st.booleans(),
+        "hunters_end_episode": st.booleans(),
+        "rewards": st.dictionaries(
+            st.sampled_from(
+                ["acorn", "big_acorn", "hunter", "fierce_hunter", "home", "closer", "away"]
+            ),
+            st.integers(-99, 99),
+        ),
+    }
+)
+action_lists = st.lists(st.integers(0, 3), max_size=40)
+
+
+class Plain:
+    """A correct Q-learner, uncompiled, for tests to break in one way each."""
+
+    def __init__(self, n_states, n_actions, rng, *, alpha=0.2):
+        self.q, self.rng, self.alpha = np.zeros((n_states, n_actions)), rng, alpha
+
+    def act(self, state):
+        if self.rng.random() < 0.5:
+            return self.rng.integers(0, self.q.shape[1])
+        return np.argmax(self.q[state])
+
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        future = 0.0 if terminated else self.q[next_state].max()
+        self.q[state, action] += self.alpha * (reward + 0.9 * future - self.q[state, action])
+
+    def policy(self):
+        return self.q.argmax(axis=1)
