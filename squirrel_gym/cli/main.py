@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import os
 import sys
 import warnings
@@ -30,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")  # Gymnasium's envs would open a sound card
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows has no arrows otherwise
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)

@@ -19,7 +19,8 @@ MAX_STATES = 4_194_304
 MAX_CHARACTERS = 8 * MAX_STATES
 
 _UNKNOWN = re.compile(r"[^SGABHXFsgabhxf.#,;\s]")
-_EMPTY_CELL = re.compile(r"(?:^|[,;])\s*[,;]")
+_EMPTY_CELL = re.compile(r"(?:^|[,;])\s*[,;]|[^,;\s] *\t *\t(?=\s*\S)")
+_QUOTED = re.compile(r'"([^",;]*)"')
 _CELL = re.compile(r"[^,;\s]")
 
 Maze = str | Iterable[str | Sequence[str]]
@@ -102,6 +103,8 @@ def parse_maze(maze: Maze, *, regrow_acorns: bool = False) -> Layout:
                 f"{_place(number, line, min(len(row), len(rows[0])))}: ragged row of "
                 f"{len(row)} cells, where the first row has {len(rows[0])}"
             )
+        if "\t" in line and lines and _indent(line) != _indent(lines[0][1]):
+            raise MazeError(f"line {number}, column 1: empty cell; write . for open ground")
         rows.append(row)
         lines.append((number, line))
         count_states(len(rows) * len(row), 0)
@@ -144,6 +147,7 @@ def _as_line(row: str | Sequence[str]) -> str:
 def _rows(text: str) -> Iterator[tuple[int, str, str]]:
     """The number, the text and the cells of each line that has any."""
     for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
+        line = _QUOTED.sub(r" \1 ", line)  # as some spreadsheets save cells; columns stay put
         if unknown := _UNKNOWN.search(line):
             raise MazeError(
                 f"line {number}, column {unknown.start() + 1}: unknown letter {unknown[0]!r}; "
@@ -157,6 +161,10 @@ def _rows(text: str) -> Iterator[tuple[int, str, str]]:
                 f"line {number}, column {empty.end()}: empty cell; write . for open ground"
             )
         yield number, line, row.upper().replace("F", GROUND)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip("\t"))
 
 
 def _place(number: int, line: str, col: int) -> str:

@@ -90,7 +90,8 @@ def sweep_heat_map(results: Results, env: str | None = None, agent: str | None =
         raise NothingToPlot("a heat map needs an agent with exactly two swept settings")
     agent = agent or next(iter(swept))
     check_names("agent with two swept settings", [agent], swept)
-    samples = [sample for sample in results.samples if sample in swept[agent]]
+    chosen = set(swept[agent])
+    samples = [sample for sample in results.samples if sample in chosen]
     names = samples[0].swept
     places = [[str(sample.setup.all_settings[name]) for name in names] for sample in samples]
     rows, cols = (list(dict.fromkeys(labels)) for labels in zip(*places, strict=True))

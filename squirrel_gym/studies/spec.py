@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -46,10 +47,20 @@ class _EnvEntry(NamedTuple):
 def read_plan(path: FilePath) -> Plan:
     try:
         text = read_text(path, MAX_FILE_BYTES)
-        spec = {"title": Path(path).stem, **tomllib.loads(text)}
+        spec = {"title": Path(path).stem, **_parse_toml(text)}
         return make_plan(spec, text.replace("\r\n", "\n"), Path(path).parent)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # The line's repr shows what the eye misses, such as curly quotes and no-break spaces.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        raise ValueError(f"this is not valid TOML: {error}: {line[:100]!a}") from None
 
 
 def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Plan:

@@ -103,7 +103,9 @@ class Store:
         found = {
             row[0]: row for row in self._db.execute(query, [setup.key, min(seeds), max(seeds)])
         }
-        return [Outcome(seed, json.loads(found[seed][1]), found[seed][2]) for seed in seeds]
+        # Parsed in one go, the dicts share their keys, which halves a large study's memory.
+        facts = json.loads(f"[{','.join(found[seed][1] for seed in seeds)}]")
+        return [Outcome(s, each, found[s][2]) for s, each in zip(seeds, facts, strict=True)]
 
     def example(self, setup: Setup) -> dict[str, Any]:
         """The policy and any action values of one of the setup's runs."""

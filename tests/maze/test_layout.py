@@ -41,6 +41,8 @@ def test_a_lake_loads_as_it_is():
         ("S . .\n\n. ? G", "line 3, column 3: unknown letter"),
         ("S,,G", "line 1, column 3: empty cell"),
         (",S,G", "line 1, column 1: empty cell"),
+        ("S\t\tG", "line 1, column 3: empty cell"),
+        ("S\t\n\tG", "line 2, column 1: empty cell"),
         ("S..\n.G", "line 2, column 3: ragged"),
         ("S .\n. . G", "line 2, column 5: ragged"),
         ("S.G\n.S.", "line 2, column 2: a second start"),
@@ -65,7 +67,7 @@ def test_acorns_that_regrow_add_no_states():
 
 def test_files(tmp_path):
     path = tmp_path / "maze.csv"
-    path.write_bytes(b"\xef\xbb\xbfS;.;\r\n;;\r\n.;G;\r\n")
+    path.write_bytes(b"\xef\xbb\xbfS;.;\r\n;;\r\n" + b'".";"G";\r\n')
     assert read_maze(path).rows == ("S.", ".G")
     path.write_text("S.G", encoding="utf-16")
     with pytest.raises(ValueError, match="maze.csv: line 1 is not UTF-8"):
