@@ -40,7 +40,7 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
     tolerance = check_number("tolerance", tolerance, 0)
     table = as_problem(env).table
     sweeper = Sweeper(table, gamma, in_place=True)
-    values, sweeps, batch = sweeper.values, 0, 1024
+    values, sweeps, batch = sweeper.values, 0, 32 if gamma < 1 else 1024
     if gamma < 1:  # rising from below, a value is final as soon as the best way's news arrives
         worst = table.expected_reward.reshape(table.n_states, -1).max(axis=1).min()
         values[:] = min(worst, 0.0) / (1 - gamma)
@@ -54,13 +54,18 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
             break
         if gamma == 1:
             _refuse_endless_values(table, values, batch // 16, 100 * reachable)
+        else:  # following one policy for a while is cheaper than weighing every action
+            follower = Sweeper(table.under(policy), gamma, in_place=True)
+            follower.values[:] = values
+            follower.sweep(4 * batch, tolerance / 2)
+            values[:] = follower.values
         sweeps += batch
         if sweeps >= MAX_SWEEPS or not np.isfinite(residual):
             raise ConvergenceError(
                 f"value iteration did not converge: the residual is {residual:.3g} after "
                 f"{sweeps:,} sweeps. Use a smaller gamma or a larger tolerance"
             )
-        batch = min(2 * batch, MAX_SWEEPS - sweeps)
+        batch = min(batch + batch // 4, MAX_SWEEPS - sweeps)
         sweeper.refresh()
     solution = Solution(values, q, policy, gamma, residual)
     if gamma == 1:

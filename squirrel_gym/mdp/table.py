@@ -56,6 +56,14 @@ class Table:
         future = self.sum_by_pair(self.onward * values[self.next_state])
         return (self.expected_reward + gamma * future).reshape(self.n_states, self.n_actions)
 
+    def under(self, policy: Integers) -> "Table":
+        """The table in which each state has only the action that `policy` takes."""
+        taken = (policy[:, None] == np.arange(self.n_actions)).ravel()
+        counts = np.diff(self.offsets)
+        kept, offsets = taken.repeat(counts), np.append(0, counts[taken].cumsum()).astype(np.uint32)
+        outcomes = self.probability[kept], self.next_state[kept], self.reward[kept]
+        return Table(self.n_states, 1, offsets, *outcomes, self.terminated[kept])
+
     def to_toy_text(self) -> ToyTextP:
         """The table as Gymnasium's toy-text envs publish it."""
         columns = self.probability, self.next_state, self.reward, self.terminated
