@@ -14,7 +14,7 @@ from ..validation import check_integer, check_names
 
 Class = TypeVar("Class", bound=type)
 
-_MARK = "_compiled_with_boundscheck"
+_MARK = "__compiled__"
 _SIGNATURES = {
     "__init__": ("n_states", "n_actions", "rng"),
     "start_episode": ("episode", "episodes"),
@@ -56,7 +56,8 @@ def compiled(cls: Any = None, /, *, boundscheck: bool = True) -> Any:
     """
 
     def mark(cls: Class) -> Class:
-        setattr(cls, _MARK, boundscheck)
+        # A new object each time: pickling a class drops the attributes that it shares with a base.
+        setattr(cls, _MARK, {"boundscheck": boundscheck})
         return cls
 
     return mark if cls is None else mark(cls)
@@ -67,7 +68,7 @@ def is_compiled(cls: type) -> bool:
 
 
 def checks_bounds(cls: type) -> bool:
-    return bool(vars(cls).get(_MARK, True))
+    return bool(vars(cls)[_MARK]["boundscheck"])
 
 
 @lru_cache(maxsize=256)

@@ -87,7 +87,9 @@ class Stage:
                 for action in actions:
                     self._draw_arrow(overlay, place, int(action), "policy")
                 if q is not None and place.height >= 40:
-                    label = pygame.Rect(place.x + 2, place.bottom - 17, 42, 15)
+                    points_down = self.grid.moves[int(actions[0])][0] > 0
+                    top = place.top + 2 if points_down else place.bottom - 17
+                    label = pygame.Rect(place.x + 2, top, 42, 15)
                     pygame.draw.rect(overlay, "#ffffffd0", label, border_radius=5)
                     write(overlay, f"{q[states][cell].max():.3g}"[:7], *label.center, 17, INK, 0.5)
             self._overlays = {layer: overlay}

@@ -14,6 +14,7 @@ from distributed import LocalCluster
 from support import ROOT, python
 
 import squirrel_gym as sg
+from squirrel_agents import QLearning
 from squirrel_gym.reports import folder
 
 AGENT = """import os, pathlib, time, numpy as np
@@ -69,6 +70,15 @@ def test_rows_are_what_train_and_evaluate_give():
             score.success_rate,
             run.steps,
         )
+
+
+def test_a_local_subclass_stays_compiled_in_a_worker():
+    @sg.compiled(boundscheck=False)
+    class Local(QLearning):
+        pass
+
+    rows = sg.compare(Local, "FrozenLake-v1", seeds=1, episodes=1).rows
+    assert rows[0]["engine"] == "compiled"
 
 
 def test_rows_do_not_depend_on_the_workers_even_if_one_is_killed(agent, tmp_path):
