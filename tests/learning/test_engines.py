@@ -87,7 +87,7 @@ def test_global_randomness_makes_no_difference():
 
 
 Limits = collections.namedtuple("Limits", "low high")
-BONUS = 1.0
+BONUS, ODDS = 1.0, np.array([0.1, 0.0, 0.6, 0.3])
 
 
 def shaped(reward, weight=2.0):
@@ -110,6 +110,15 @@ class Everything(Plain):
     def noise(self):
         return self.rng.normal() + self.rng.random(2)[1] + self.rng.random()
 
+    @staticmethod
+    def halved(values):
+        return values / 2
+
+    def act(self, state):
+        best = np.flatnonzero(self.q[state] == self.q[state].max())
+        options = self.rng.choice(best), self.rng.integers(4), self.rng.choice(4, p=ODDS)
+        return options[self.rng.choice(3)]
+
     def start_episode(self, episode, episodes):
         self.trace, self.alpha = np.zeros_like(self.q), self.schedule.at(episode, episodes)
 
@@ -117,7 +126,7 @@ class Everything(Plain):
         self.calls += 1
         self.trace *= self.DECAY
         self.trace[state, action] = min(self.limits.high, self.noise)
-        self.q += 0.01 * self.trace
+        self.q += 0.01 * self.halved(self.trace)
         Plain.learn(self, state, action, shaped(reward), next_state, terminated, truncated)
 
     def policy(self):
@@ -161,7 +170,8 @@ def test_a_compiled_plugin_cannot_leave_its_arrays_or_its_actions():
         ("self.count += reward", "starts as int64"),
         ("self.fresh = reward", "first value"),
         ("self.seen.append(state)", "'seen' is a list"),
-        ("self.rng.choice(3)", "choice"),
+        ("self.rng.bytes(3)", "bytes"),
+        ("self.q.flat[10**9] = 1.0", "bounds of .flat"),
         ("super().learn(state, action, reward, next_state, terminated, truncated)", "Base.method"),
         ("self.helper()", "open"),
     ],

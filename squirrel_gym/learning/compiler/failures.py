@@ -6,7 +6,7 @@ from pathlib import Path
 
 _OURS = Path(__file__).parents[1]
 _PLACE = re.compile(r'File "([^"]+)", line (\d+):| at (\S.*?) \((\d+)\)')
-_NOISE = re.compile(r"Failed in \w+ mode|No implementation of|^>>>|^There are|^- Of which|^During:")
+_HEADING = re.compile(r"Failed in \w+ mode pipeline.*|raised a specific error:\s*\w+:(?! Failed)")
 
 
 class CompileError(TypeError):
@@ -37,11 +37,8 @@ def _cause(text: str, left_out: dict[str, str]) -> str:
         return f"{missing[1]!r} is neither a plain method nor set in __init__"
     if missing := re.search(r"Cannot resolve setattr: .*?\.(\w+) =", text):
         return f"give {missing[1]!r} a first value, a number or a NumPy array, in __init__"
-    if cast := re.search(
-        r"self\.\w+ starts as .*|Cannot cast \S+ to \w+|Untyped global .*?:", text
-    ):
-        return cast[0].rstrip(":")
-    if call := re.search(r">>> (.*)", text):
+    # numba wraps the error once for each caller, so the last heading is the innermost.
+    innermost = _HEADING.split(text)[-1].strip()
+    if call := re.match(r"No implementation of.*\s+>>> (.*)", innermost):
         return f"it does not support {call[1]}"
-    lines = (line.strip() for line in text.splitlines())
-    return next((line for line in lines if line and not _NOISE.search(line)), "unknown cause")
+    return innermost.partition("\n")[0].rstrip(".")

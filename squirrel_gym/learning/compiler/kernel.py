@@ -16,6 +16,7 @@ from ...jit import cached_jit
 from ..contract import checks_bounds
 from ..fingerprint import Fingerprint, Scope
 from ..loop import Loop
+from . import sampling as sampling  # importing it teaches numba these methods
 from .failures import explain_failure
 from .objects import ObjectType, define_type
 from .snapshot import ARRAY, GENERATOR, OBJECT, Field, Snapshot

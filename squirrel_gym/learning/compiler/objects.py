@@ -69,12 +69,18 @@ def define_type(
         member = inspect.getattr_static(cls, attribute, None)
         is_property = isinstance(member, property)
         function = member.fget if is_property else member
+        if isinstance(member, staticmethod):
+            function = _without_self(member.__func__)
         if isinstance(function, FunctionType):
             register = overload_attribute if is_property else overload_method
             register(kind, attribute, strict=False, jit_options=jit_options(boundscheck))(
                 _typer(function, scope, boundscheck)
             )
     return kind
+
+
+def _without_self(function: Any) -> Any:
+    return lambda self, *arguments: function(*arguments)
 
 
 def _typer(function: FunctionType, scope: Scope, boundscheck: bool) -> Any:

@@ -26,36 +26,50 @@ class _Pipeline(Compiler):  # type: ignore[misc]
         state.library = state.targetctx.codegen().create_library(state.func_id.func_qualname)
         state.library._optimize_final_module = lambda: None
         (passes,) = super().define_pipelines()
-        passes.add_pass_after(_RefuseRounding, NopythonTypeInference)
+        passes.add_pass_after(_RefuseHazards, NopythonTypeInference)
         passes.finalize()
         return [passes]
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
-class _RefuseRounding(AnalysisPass):  # type: ignore[misc]
-    """numba would store 0.5 in an attribute that began as 0 by rounding it, without a word."""
+class _RefuseHazards(AnalysisPass):  # type: ignore[misc]
+    """Stops at code that numba would compile into something that Python does not do."""
 
-    _name = "refuse_rounding"
+    _name = "refuse_hazards"
 
     def __init__(self) -> None:
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
-            for store in block.find_insts(ir.SetAttr):
-                kind, given = state.calltypes[store].args[1], state.typemap[store.value.name]
-                if _loses_digits(given, kind):
-                    raise errors.TypingError(
-                        f"self.{store.attr} starts as {kind} but is given {given} here. Start it "
-                        "in __init__ with a value of the same kind, such as 0.0 for a fraction",
-                        loc=store.loc,
-                    )
+            for statement in block.body:
+                if hazard := _hazard(state, statement):
+                    raise errors.TypingError(hazard, loc=statement.loc)
         return False
 
 
-def _loses_digits(given: Any, kind: Any) -> bool:
+def _hazard(state: Any, statement: Any) -> str | None:
+    if isinstance(statement, ir.SetAttr):
+        kind, given = state.calltypes[statement].args[1], state.typemap[statement.value.name]
+        if _does_not_fit(given, kind):  # numba would round a fraction without a word
+            return (
+                f"self.{statement.attr} starts as {kind} but is given {given} here. Start it in "
+                "__init__ with a value of the same kind, such as 0.0 for a fraction"
+            )
+    elif isinstance(statement, ir.Return) and state.func_id.func_name == "act":
+        if not isinstance(state.return_type, types.Integer | types.Boolean):
+            return f"act must always return an int, not {state.return_type}"
+    elif isinstance(statement, ir.Assign) and state.flags.boundscheck:
+        if isinstance(state.typemap[statement.target.name], types.NumpyFlatType):
+            return "it cannot check the bounds of .flat; index the array itself"
+    return None
+
+
+def _does_not_fit(given: Any, kind: Any) -> bool:
     if isinstance(given, types.BaseTuple) and isinstance(kind, types.BaseTuple):
-        return any(map(_loses_digits, given, kind))
+        return any(map(_does_not_fit, given, kind))
+    if isinstance(kind, types.NoneType):
+        return bool(given != kind)
     ranks = types.Boolean, types.Integer, types.Float, types.Complex
     return any(
         isinstance(kind, base) and isinstance(given, ranks[rank + 1 :])

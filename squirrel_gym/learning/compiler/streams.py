@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload_method, register_model
+from numba.extending import intrinsic, models, register_model
 
 _U64, _U128 = ir.IntType(64), ir.IntType(128)
 _PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
@@ -56,7 +56,7 @@ def pcg64_random(typing_context: Any, words: Any) -> Any:
     return types.float64(words), generate
 
 
-class _InlineGenerator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
+class InlineGenerator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
     """A Generator over SFC64. Its other methods are numba's, and advance the same state."""
 
     def __init__(self) -> None:
@@ -64,14 +64,14 @@ class _InlineGenerator(types.NumPyRandomGeneratorType):  # type: ignore[misc]
         self.name = "Generator(SFC64)"
 
 
-INLINE_GENERATOR = _InlineGenerator()
+INLINE_GENERATOR = InlineGenerator()
 _PLAIN_GENERATOR = types.NumPyRandomGeneratorType("Generator")
 _BIT_GENERATOR = types.NumPyRandomBitGeneratorType("bit_generator")
 _ADDRESSES = ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
 
 
-@register_model(_InlineGenerator)
-class _InlineGeneratorModel(models.StructModel):  # type: ignore[misc]
+@register_model(InlineGenerator)
+class _Model(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
         members = [
             ("bit_generator", _BIT_GENERATOR),
@@ -90,7 +90,7 @@ def generator_addresses(rng: np.random.Generator) -> tuple[int, ...] | None:
 
 @cache
 def _sfc64_functions() -> tuple[int, ...]:
-    """Empty unless NumPy keeps the state where `_sfc64_random` looks for it."""
+    """Empty unless NumPy keeps the state where `sfc64_random` looks for it."""
     sample = np.random.SFC64(0)
     interface = sample.ctypes
     if ctypes.string_at(interface.state_address, 32) != sample.state["state"]["state"].tobytes():
@@ -109,7 +109,7 @@ def build_generator(context: Any, builder: Any, addresses: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _sfc64_random(typing_context: Any, rng: Any) -> Any:
+def sfc64_random(typing_context: Any, rng: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         generator = cgutils.create_struct_proxy(rng)(context, builder, arguments[0])
         bits = cgutils.create_struct_proxy(_BIT_GENERATOR)(
@@ -133,12 +133,5 @@ def _sfc64_random(typing_context: Any, rng: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _as_plain(typing_context: Any, rng: Any) -> Any:
+def as_plain(typing_context: Any, rng: Any) -> Any:
     return _PLAIN_GENERATOR(rng), lambda context, builder, signature, arguments: arguments[0]
-
-
-@overload_method(_InlineGenerator, "random", jit_options={"forceinline": True})
-def _random(rng, size=None):  # type: ignore[no-untyped-def]  # numba compares the signatures
-    if size is None or isinstance(size, types.Omitted):
-        return lambda rng, size=None: _sfc64_random(rng)
-    return lambda rng, size=None: _as_plain(rng).random(size)
