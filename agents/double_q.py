@@ -4,6 +4,9 @@ import numpy as np
 
 import squirrel_gym as sg
 
+# Each table gets half of the updates, so it takes larger steps than Q-learning does.
+ALPHA = "geometric:0.8,0.02,100%"
+
 
 @sg.compiled(boundscheck=False)
 class DoubleQ(sg.ValueAgent):
@@ -13,9 +16,15 @@ class DoubleQ(sg.ValueAgent):
     """
 
     def __init__(
-        self, n_states: int, n_actions: int, rng: np.random.Generator, **settings: Any
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        alpha: sg.ScheduleLike = ALPHA,
+        **settings: Any,
     ) -> None:
-        super().__init__(n_states, n_actions, rng, **settings)
+        super().__init__(n_states, n_actions, rng, alpha=alpha, **settings)
         self.q1, self.q2 = self.q.copy(), self.q.copy()
 
     def learn(

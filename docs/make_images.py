@@ -19,7 +19,7 @@ def still(name, env_id, **options):
 
 still("4x4.png", "SquirrelMaze-v0")
 still("8x8.png", "SquirrelMaze-8x8-v0")
-still("garden.png", "SquirrelMaze-custom-v0", maze=["S.#.A", "..H.G"])
+still("garden.png", "SquirrelMaze-custom-v0", maze=["S...A", ".#H.G"])
 still(
     "generated.png",
     "SquirrelMaze-custom-v0",

@@ -36,7 +36,8 @@ class Sweeper:
         self._wanted = np.ones(table.n_states, np.bool_)
         if start is not None and table.n_states > _FEW_STATES:
             by_state = table.offsets[:: table.n_actions].copy()
-            self._wanted = _reachable(by_state, table.next_state, table.onward, start > 0)
+            self._wanted[:] = start > 0
+            _mark_reachable(by_state, table.next_state, table.onward, self._wanted)
         self.values = np.zeros(table.n_states)
         self._updated = self.values if in_place else self.values.copy()
         firsts = table.offsets[: -1 : BLOCK * table.n_actions]
@@ -131,7 +132,7 @@ def _sweep(
 
 
 @cached_jit
-def _reachable(offsets: Indices, next_state: Indices, onward: Floats, seen: Flags) -> Flags:
+def _mark_reachable(offsets: Indices, next_state: Indices, onward: Floats, seen: Flags) -> None:
     """Extend `seen` to all the states that it leads to. `offsets` has an entry a state."""
     pending = [state for state in range(len(seen)) if seen[state]]
     while pending:
@@ -140,7 +141,6 @@ def _reachable(offsets: Indices, next_state: Indices, onward: Floats, seen: Flag
             if onward[outcome] > 0 and not seen[next_state[outcome]]:
                 seen[next_state[outcome]] = True
                 pending.append(next_state[outcome])
-    return seen
 
 
 @cached_jit

@@ -98,13 +98,14 @@ def draw_policy(agent: Learned) -> Figure:
     values = np.full(len(policy), np.nan) if agent.q is None else agent.q.max(axis=1)
     shown = np.concatenate([values[grid.layer_states(n)][grid.acting_cells(n)] for n in layers])
     shown = shown[np.isfinite(shown)]
-    colours = ScalarMappable(
-        Normalize(*(shown.min(), shown.max()) if len(shown) else (0, 1)), _VALUES
-    )
+    # In a large maze, a few walled-in cells would otherwise take up the whole colour scale.
+    span = np.percentile(shown, [2 * (len(shown) > 500), 100]) if len(shown) else (0, 1)
+    colours = ScalarMappable(Normalize(*span), _VALUES)
 
-    n_cols = 3 if len(layers) == 3 and grid.shape[1] <= 5 else min(2, len(layers))
+    n_cols = min(len(layers), 3 if len(layers) == 3 and grid.shape[1] <= 5 else 2)
     n_rows, aspect = math.ceil(len(layers) / n_cols), grid.shape[0] / grid.shape[1]
-    size = 6.4, 1.1 + n_rows * (0.3 + min(4.2, max(0.6, 5.2 / n_cols * aspect)))
+    zoom = min(3.0, max(1.0, grid.shape[1] * n_cols / 40))
+    size = 6.4 * zoom, 1.1 + n_rows * (0.3 + zoom * min(4.2, max(0.6, 5.2 / n_cols * aspect)))
     figure, panels = new_figure(f"Policy of {agent.name}", size, (n_rows, n_cols))
     for axes, layer in zip(panels, layers, strict=False):
         states = grid.layer_states(layer)

@@ -62,10 +62,13 @@ def conclusions(results: Results) -> dict[str, list[str]]:
     found = {env: list(_on_agents(results, env)) for env in results.leaders}
     for sweep in results.sweeps:
         lead = sweep.lead
+        outcome = "a clear lead" if lead.clear else verdict(lead)
+        if lead.clear and lead.mean < 0:
+            outcome = "the runner-up is in fact better"
         found[lead.env].append(
-            f"{sweep.winner.name} won its sweep with {number(sweep.winner.mean_return)}, and "
-            f"scores {number(sweep.retest.mean_return)} on fresh seeds. Against the runner-up, "
-            f"{lead.second}: {with_interval(lead.mean, lead.interval)}, {verdict(lead)}."
+            f"{sweep.winner.name} won its sweep with {number(sweep.winner.mean_return)}. On fresh "
+            f"seeds it scores {number(sweep.retest.mean_return)}, and leads the runner-up "
+            f"({sweep.runner_up.variant}) by {with_interval(lead.mean, lead.interval)}: {outcome}."
         )
     return found
 

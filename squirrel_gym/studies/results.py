@@ -37,6 +37,7 @@ class Sweep:
 
     winner: Sample
     retest: Sample
+    runner_up: Sample
     lead: Difference
 
 
@@ -102,7 +103,9 @@ class Results:
                 if len(group) > 1:
                     first, second = (self.retests[sample.setup] for sample in group[:2])
                     if first.finished and second.finished:
-                        found.append(Sweep(group[0], first, _difference(env, first, second, 1)))
+                        found.append(
+                            Sweep(group[0], first, second, _difference(env, first, second, 1))
+                        )
         return found
 
     def to_json(self) -> str:

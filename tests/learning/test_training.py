@@ -178,14 +178,15 @@ def test_a_long_run_shows_progress(monkeypatch, capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_stops_even_one_endless_compiled_episode():
-    code = """if True:
+@pytest.mark.parametrize("agent", ["q-learning", "dyna-q"])
+def test_ctrl_c_stops_even_one_endless_compiled_episode(agent):
+    code = f"""if True:
         import signal, gymnasium as gym, squirrel_gym as sg
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        sg.train("q-learning", "SquirrelMaze-v0")
+        sg.train("{agent}", "SquirrelMaze-v0")
         env = gym.make("SquirrelMaze-classic-v0", max_episode_steps=10**15)
         print(flush=True)
-        sg.train("q-learning", env, epsilon=0, episodes=10**7)
+        sg.train("{agent}", env, epsilon=0, episodes=10**7)
     """
     with subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) as child:
         try:
@@ -193,6 +194,6 @@ def test_ctrl_c_stops_even_one_endless_compiled_episode():
             with pytest.raises(subprocess.TimeoutExpired):
                 child.wait(0.5)
             child.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in child.communicate(timeout=60)[1]
+            assert child.communicate(timeout=60)[1].endswith("KeyboardInterrupt\n")
         finally:
             child.kill()

@@ -50,7 +50,14 @@ class CompiledLoop:
         self._kernel = _kernels[key]
 
     def advance(self, last_episode: int, max_steps: int) -> None:
-        values = self._kernel(tuple(self._leaves), last_episode, max_steps)
+        try:
+            values = self._kernel(tuple(self._leaves), last_episode, max_steps)
+        except SystemError as error:
+            # Returning an array runs some Python, which is where a waiting Ctrl-C then strikes.
+            cause: BaseException = error
+            while cause.__cause__ is not None:
+                cause = cause.__cause__
+            raise cause from None
         for (owner, field), value in zip(self._changing, values, strict=True):
             self._leaves[field.place] = value
             object.__setattr__(owner, field.name, value)
