@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 _OURS = Path(__file__).parents[1]
-_PLACE = re.compile(r'File "([^"]+)", line (\d+):| at (\S.*?) \((\d+)\)')
+_PLACE = re.compile(r'File "([^"]+)", line (\d+):|(?: at|Raised from) (\S.*?) \((\d+)\)')
 _HEADING = re.compile(r"Failed in \w+ mode pipeline.*|raised a specific error:\s*\w+:(?! Failed)")
 
 
