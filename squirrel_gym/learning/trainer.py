@@ -56,7 +56,7 @@ class Trainer:
 
             self.loop = make_loop(self.agent, table_world(problem, seed), episodes)
             self._advance = CompiledLoop(self.loop).advance
-        self._slice = 1000
+        self._slice = 100
 
     @property
     def engine(self) -> str:

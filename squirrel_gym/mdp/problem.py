@@ -26,8 +26,12 @@ class Problem:
         self.env = env
         self.base: Any = env.unwrapped
         self.name: str = self.base.spec.id if self.base.spec else type(self.base).__name__
-        self.states = numbering(env.observation_space)
-        self.actions = numbering(env.action_space)
+        try:
+            self.states = numbering(env.observation_space)
+            self.actions = numbering(env.action_space)
+        except ValueError as error:
+            wrappers = "".join(f" in {kind.__name__}" for kind in trust.added_wrappers(env)[::-1])
+            raise ValueError(f"{self.name}{wrappers}: {error}") from None
         if self.states.size * self.actions.size > MAX_PAIRS:
             raise ValueError(
                 f"{self.name} has {self.states.size:,} states and {self.actions.size:,} actions; "

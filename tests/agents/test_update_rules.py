@@ -78,6 +78,30 @@ def test_traces_fade_are_replaced_and_end_with_the_episode():
     assert agent.q.tolist() == [[1, 0], [4, 0], [16, 4]]
 
 
+def test_truncation_ends_sarsas_plan_and_its_traces():
+    agent = make("sarsa-lambda", alpha=0.5, epsilon=0)
+    agent.q[1] = 0, -1
+    agent.learn(0, 0, 0.0, 1, False, True)
+    agent.q[1] = 0, 1
+    assert agent.act(1) == 1
+    agent.learn(1, 1, 9.0, 2, True, False)
+    assert agent.q[0, 0] == 0
+
+
+def test_monte_carlos_tail_is_the_value_of_its_own_policy():
+    agent = make("monte-carlo", alpha=1, gamma=1, epsilon=0.5)
+    agent.q[1] = 4, 12
+    agent.learn(0, 0, 1.0, 1, False, True)
+    assert agent.q[0, 0] == 1 + 0.25 * 4 + 0.75 * 12
+
+
+def test_dyna_q_imagines_each_step_with_its_own_reward():
+    agent = make("dyna-q", alpha=1, gamma=0.5, planning_steps=50)
+    agent.learn(0, 0, 1.0, 1, False, False)
+    agent.learn(1, 0, 8.0, 2, True, False)
+    assert agent.q[:2, 0].tolist() == [5, 8]
+
+
 def test_monte_carlo_waits_and_then_uses_first_visits():
     agent = make("monte-carlo", alpha=0.5, gamma=0.5)
     agent.learn(0, 0, 1.0, 1, False, False)

@@ -24,6 +24,21 @@ def test_a_looping_policy_ends_at_a_stated_limit():
     assert (score.step_limit, score.mean_return, score.success_rate) == (1000, -1000, 0)
 
 
+def test_a_sampled_episode_ends_at_that_limit_too():
+    env = gym.wrappers.TransformReward(gym.make("CliffWalking-v1"), abs)
+    assert sg.evaluate(np.zeros(48, int), env, episodes=2).mean_return == 1000
+
+
+def test_working_in_batches_changes_nothing(monkeypatch):
+    policy = sg.solve("FrozenLake-v1").policy
+    for module in ("evaluation", "sweeps"):
+        monkeypatch.setattr(f"squirrel_gym.mdp.{module}.sweeps_at_once", lambda table: 7)
+    score = sg.evaluate(policy, gym.make("FrozenLake-v1"))
+    found = score.mean_return, score.success_rate, score.ceiling
+    assert found == pytest.approx((0.740165, 0.740165, 0.744190), abs=1e-6)
+    assert score.mean_length == pytest.approx(sg.evaluate(policy, "FrozenLake-v1").mean_length)
+
+
 def test_a_long_maze_asks_for_a_longer_limit():
     score = sg.evaluate(np.zeros(151, int), custom("S" + "." * 149 + "G"))
     assert (score.step_limit, score.mean_length, score.mean_return) == (1500, 150, 1500)

@@ -83,6 +83,8 @@ def test_not_converging_is_an_error():
 def test_what_p_does_not_show_is_refused_by_name():
     with pytest.raises(ValueError, match="TransformReward"):
         sg.solve(gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), lambda r: -r))
+    with pytest.raises(ValueError, match="GridObservation"):
+        sg.solve(sg.GridObservation(gym.make("SquirrelMaze-v0")))
     with pytest.raises(ValueError, match="fickle_passenger"):
         sg.solve(gym.make("Taxi-v4", fickle_passenger=True))
     with pytest.raises(ValueError, match="no table P"):
