@@ -55,9 +55,10 @@ class AvoidRevisits(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructor
 class GridObservation(
     gym.ObservationWrapper[NDArray[np.float32], int, int], gym.utils.RecordConstructorArgs
 ):
-    """Gives the grid as planes of 0 and 1, shaped (7, rows, cols), for neural agents."""
+    """Gives the grid as planes of 0 and 1, shaped (7, rows, cols), for neural agents.
 
-    PLANES = ("squirrel", "wall", "home", "acorn", "big_acorn", "hunter", "fierce_hunter")
+    The planes are squirrel, wall, home, acorn, big acorn, hunter and fierce hunter.
+    """
 
     def __init__(self, env: gym.Env[int, int]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)

@@ -29,7 +29,8 @@ def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable
                     progress.BarColumn(),
                     progress.MofNCompleteColumn(),
                     progress.TimeRemainingColumn(),
-                    console=Console(stderr=True),
+                    # rich's own notebook display needs ipywidgets.
+                    console=Console(stderr=True, force_jupyter=False, force_terminal=True),
                     transient=True,
                     redirect_stdout=False,
                 )

@@ -1,5 +1,6 @@
 """What a plot is drawn from: one run, or one env of a study."""
 
+import copy
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -49,7 +50,7 @@ def learned(source: Source, env: EnvLike | None) -> Learned:
         policy, q, problem = (
             arrays["policy"],
             arrays.get("q"),
-            Problem(sample.setup.env.parcel.open()),
+            Problem(copy.deepcopy(sample.setup.env.problem.env)),
         )
     gamma = settings.get("gamma")
     return Learned(name, policy, q, gamma if isinstance(gamma, float) else DEFAULT_GAMMA, problem)

@@ -6,7 +6,7 @@ import marshal
 import pickle
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -21,12 +21,12 @@ from ..mdp.trust import Env, added_wrappers, layers
 _OURS = __name__.partition(".")[0]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Parcel:
     """A pickled agent class or env. `identity` changes whenever its behaviour could."""
 
     identity: str
-    data: bytes
+    data: bytes = field(compare=False, repr=False)
 
     def open(self) -> Any:
         return pickle.loads(self.data)

@@ -3,7 +3,7 @@
 import io
 import time
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,18 +56,19 @@ def bin_starts(episodes: int) -> Any:
 
 
 def run_job(job: Job) -> list[Outcome]:
-    outcomes = []
+    # Opened for each job: all versions of a notebook's class unpickle into the same object.
+    outcomes, open_agent = [], cache(job.agent.open)
     for seed in job.seeds:
         try:
-            outcomes.append(_run(job, seed))
+            outcomes.append(_run(job, open_agent(), seed))
         except (Exception, SystemExit) as error:
             outcomes.append(failure(seed, describe(error)))
     return outcomes
 
 
-def _run(job: Job, seed: int) -> Outcome:
+def _run(job: Job, cls: type, seed: int) -> Outcome:
     started = time.perf_counter()
-    cls, problem = _opened(job.agent), _opened(job.env)
+    problem = _problem(job.env)
     # Stepping can change an env, so each use gets a fresh copy.
     trained_on = Problem(job.env.open()) if why_stepwise(cls, problem, "auto") else problem
     scored_on = Problem(job.env.open()) if problem.why_stepped else problem
@@ -97,19 +98,10 @@ def _run(job: Job, seed: int) -> Outcome:
     return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
 
 
-_recent: dict[str, Any] = {}
-
-
-def _opened(parcel: Parcel) -> Any:
-    """The class, or the env's Problem. Recent ones are kept, with all that they have cached."""
-    thing = _recent.pop(parcel.identity, None)
-    if thing is None:
-        thing = parcel.open()
-        thing = thing if isinstance(thing, type) else Problem(thing)
-    _recent[parcel.identity] = thing
-    for stale in list(_recent)[:-16]:
-        _recent.pop(stale, None)
-    return thing
+@lru_cache(maxsize=16)
+def _problem(env: Parcel) -> Problem:
+    """Kept between jobs, with its table and its ceiling."""
+    return Problem(env.open())
 
 
 def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:

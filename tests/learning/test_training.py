@@ -171,7 +171,7 @@ def test_a_good_run_is_silent():
 
 
 def test_a_long_run_shows_progress(monkeypatch, capsys):
-    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(progress, "_PATIENCE_SECONDS", -1)
     sg.train("q-learning", "FrozenLake-v1", progress=True)
     assert "Episodes" in capsys.readouterr().err

@@ -144,6 +144,14 @@ def test_a_changed_maze_file_or_notebook_class_is_not_reused(agent, tmp_path):
         assert results.rows[0]["mean_return"] == expected
 
 
+def test_a_worker_follows_a_notebooks_constant_back_and_forth():
+    cell = {"__name__": "__main__"}
+    exec(AGENT.replace("[0], 0)", "[0], ACTION)"), cell)
+    for cell["ACTION"], expected in ((0, -30), (1, -200), (0, -30)):
+        results = sg.compare(cell["Agent"], "SquirrelMaze-v0", seeds=1, episodes=1, workers=1)
+        assert results.rows[0]["mean_return"] == expected
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_killed_study_resumes_and_two_commands_can_share_its_folder(agent, tmp_path):
     (tmp_path / "study.toml").write_text(
