@@ -206,6 +206,7 @@ print("result", sg.train(Agent, "FrozenLake-v1", episodes=1).q[0, 0])
     def run(value):
         (tmp_path / "helper.py").write_text(f"def value():\n    return {value}\n")
         lines = python("-B", "main.py", cwd=tmp_path, NUMBA_DEBUG_CACHE="1").stdout.splitlines()
+        assert not any("__pycache__" in line for line in lines)  # uninstalling would leave it
         return lines[-1], any("data loaded" in line and "kernel_" in line for line in lines)
 
     assert run(1.0)[0] == "result 1.0"
