@@ -60,7 +60,8 @@ def _hazard(state: Any, statement: Any) -> str | None:
         if not isinstance(state.return_type, types.Integer | types.Boolean):
             return f"act must always return an int, not {state.return_type}"
     elif isinstance(statement, ir.Assign) and state.flags.boundscheck:
-        if isinstance(state.typemap[statement.target.name], types.NumpyFlatType):
+        kind = state.typemap[statement.target.name]
+        if isinstance(kind, types.NumpyFlatType):
             return "it cannot check the bounds of .flat; index the array itself"
     return None
 
