@@ -86,7 +86,7 @@ def study(
     for path in results.kept:
         warnings.warn(f"an earlier file was in the way, and is kept as {path}", stacklevel=2)
     if results.failed:
-        first = next(row for row in (*results.rows, *results.retest_rows) if row["error"])
+        first = results.failed_rows[0]
         message = f"{results.failed} runs failed; the first, of {first['agent']}: {first['error']}"
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return results

@@ -5,11 +5,14 @@ import contextlib
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from ..envs.registration import CUSTOM_ID
+
+if TYPE_CHECKING:
+    from ..mdp.problem import Problem
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -84,3 +87,12 @@ def with_maze(
     if maze is None:
         return env_id or DEFAULT_ENV, env_args
     return env_id or CUSTOM_ID, {**env_args, "maze_file": str(maze)}
+
+
+def open_problem(
+    env_id: str | None, env_args: dict[str, Any], maze: Path | None, step_limit: int | None
+) -> "Problem":
+    from ..mdp.making import make_env
+    from ..mdp.problem import Problem
+
+    return Problem(make_env(*with_maze(env_id, env_args, maze), step_limit))

@@ -44,12 +44,10 @@ def train(
     from ..learning.contract import complete_settings
     from ..learning.discovery import find_agent
     from ..mdp.evaluation import evaluate
-    from ..mdp.making import make_env
-    from ..mdp.problem import Problem
 
     with results_alone(as_json):
         complete_settings(find_agent(agent), settings)  # --set seed=1 is a mistake, not a seed
-        problem = Problem(make_env(*options.with_maze(env, env_args, maze), step_limit))
+        problem = options.open_problem(env, env_args, maze, step_limit)
         if out:
             out.mkdir(parents=True, exist_ok=True)  # better to fail before training than after
         how = {"engine": engine, "checkpoints": DEFAULT_CHECKPOINTS if out else 0}
@@ -93,12 +91,10 @@ def solve(
     from ..envs.grids import grid_of
     from ..mdp import solving
     from ..mdp.evaluation import evaluate
-    from ..mdp.making import make_env
-    from ..mdp.problem import Problem
     from ..reports import audit
 
     with results_alone(as_json):
-        problem = Problem(make_env(*options.with_maze(env, env_args, maze), step_limit))
+        problem = options.open_problem(env, env_args, maze, step_limit)
         best = solving.solve(problem, gamma)
         score, findings = evaluate(best.policy, problem), audit.findings(problem, best)
     start_value = float(problem.start @ best.values)

@@ -46,7 +46,6 @@ def watch(
     from ..learning.discovery import find_agent
     from ..learning.runs import load
     from ..learning.training import train
-    from ..mdp.making import make_env
     from ..mdp.problem import Problem
     from ..viewer.watching import MOST_GIF_STEPS, Show
 
@@ -69,7 +68,7 @@ def watch(
         except ValueError as error:
             raise ValueError(f"{error}; say where to play it with --env") from error
     else:
-        problem = Problem(make_env(*options.with_maze(env, env_args | _FRAMES, maze), step_limit))
+        problem = options.open_problem(env, env_args | _FRAMES, maze, step_limit)
     if not is_saved:
         complete_settings(find_agent(source), settings)
         run = train(source, problem, episodes=episodes, seed=seed, **settings)
@@ -97,11 +96,9 @@ def play(
     """Play ENV with the arrow keys, against the ceiling."""
     import secrets
 
-    from ..mdp.making import make_env
-    from ..mdp.problem import Problem
     from ..viewer.playing import Game
 
-    problem = Problem(make_env(*options.with_maze(env, env_args | _FRAMES, maze), step_limit))
+    problem = options.open_problem(env, env_args | _FRAMES, maze, step_limit)
     game = Game(problem, secrets.randbits(32) if seed is None else seed)
     game.in_window()
     _print_returns(game.returns)

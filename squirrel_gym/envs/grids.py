@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 
 from ..maze.layout import GROUND, HOME, HUNTER, START
-from ..maze.rules import MOVES
+from ..maze.rules import MOVES, in_mask
 from ..mdp.problem import Problem
 from ..mdp.table import Flags
 from .single import SquirrelMazeEnv
@@ -44,21 +44,20 @@ class Grid:
 
     def layer_letters(self, layer: int) -> list[str]:
         letters = list(self.letters)
-        for bit, cell in enumerate(self.acorns):
-            if layer >> bit & 1:
-                letters[cell] = GROUND
+        for cell in in_mask(self.acorns, layer):
+            letters[cell] = GROUND
         return letters
 
     def acting_cells(self, layer: int) -> Flags:
         """The cells in which an action can be taken. Standing on an acorn, it is already eaten."""
         acting = ~self.final
-        acting[[cell for bit, cell in enumerate(self.acorns) if not layer >> bit & 1]] = False
+        acting[in_mask(self.acorns, ~layer)] = False
         return acting
 
     def layer_name(self, layer: int) -> str:
         if not self.acorns:
             return ""
-        eaten = [self.place(cell) for bit, cell in enumerate(self.acorns) if layer >> bit & 1]
+        eaten = [self.place(cell) for cell in in_mask(self.acorns, layer)]
         return f"eaten: {', '.join(map(str, eaten))}" if eaten else "no acorn eaten"
 
 

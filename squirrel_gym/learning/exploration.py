@@ -76,20 +76,23 @@ class Exploration:
         """The mean value of the action that `choose` picks."""
         best, total, weights = best_value(values), 0.0, 0.0
         for action in range(len(values)):
-            weight = math.exp((values[action] - best) / self.amount) if self.softmax else 1.0
+            weight = self._weight(values[action], best) if self.softmax else 1.0
             total += weight * values[action]
             weights += weight
         if self.softmax:
             return total / weights
         return (1 - self.amount) * best + self.amount * total / weights
 
+    def _weight(self, value: float, best: float) -> float:
+        return math.exp((value - best) / self.amount)  # less the best, so that it cannot overflow
+
     def _softmax_action(self, values: Floats, draw: float) -> int:
         best, weights = best_value(values), 0.0
         for action in range(len(values)):
-            weights += math.exp((values[action] - best) / self.amount)
+            weights += self._weight(values[action], best)
         remaining = draw * weights
         for action in range(len(values) - 1):
-            remaining -= math.exp((values[action] - best) / self.amount)
+            remaining -= self._weight(values[action], best)
             if remaining < 0:
                 return action
         return len(values) - 1

@@ -3,7 +3,7 @@
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
+from gymnasium.envs.toy_text.utils import categorical_sample
 
 from ..mdp.problem import Problem
 
@@ -19,7 +19,7 @@ class ProbeEnv(gym.Env[Any, Any]):
         self.action_space = gym.spaces.Discrete(len(table[0]))
 
     def _draw(self, chances: list[float]) -> int:
-        return int(np.argmax(np.cumsum(chances) > self.np_random.random()))
+        return int(categorical_sample(chances, self.np_random))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

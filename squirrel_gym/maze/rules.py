@@ -1,7 +1,7 @@
 """The rules of the maze, worked out once for every state and move."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -59,10 +59,10 @@ class Rewards:
 
 @dataclass(frozen=True)
 class Rules:
-    slip: float = 0.0
-    regrow_acorns: bool = False
-    hunters_end_episode: bool = True
-    rewards: Rewards = field(default_factory=Rewards)
+    slip: float
+    regrow_acorns: bool
+    hunters_end_episode: bool
+    rewards: Rewards
 
     def __post_init__(self) -> None:
         check_number("slip", self.slip, 0, 1)
@@ -93,7 +93,7 @@ class Dynamics:
     """
 
     def __init__(self, layout: Layout, rules: Rules) -> None:
-        self.layout, self.rules = layout, rules
+        self.layout = layout
         self.eatable = [] if rules.regrow_acorns else layout.acorns
         self.n_states = count_states(layout.n_cells, len(self.eatable))
         self.effects = _effects(rules)
@@ -108,8 +108,7 @@ class Dynamics:
 
     def eaten_cells(self, state: int) -> list[int]:
         """The cells whose acorn is gone in `state`."""
-        eaten = state // self.layout.n_cells
-        return [cell for bit, cell in enumerate(self.eatable) if eaten >> bit & 1]
+        return in_mask(self.eatable, state // self.layout.n_cells)
 
     def draw_slips(self, rng: np.random.Generator, count: int) -> NDArray[np.intp]:
         """Spend one random number on each of `count` slips, as Gymnasium's toy-text envs do."""
@@ -162,6 +161,11 @@ class Dynamics:
             gone = eaten >> bit & 1
             effects[:, entries] = np.where(gone, plain.flat[entries], effect.flat[entries])
         return next_state.reshape(-1, N_MOVES), effects.reshape(-1, N_MOVES)
+
+
+def in_mask(acorns: Sequence[int], eaten: int) -> list[int]:
+    """Those of `acorns` whose bit is set in `eaten`."""
+    return [cell for bit, cell in enumerate(acorns) if eaten >> bit & 1]
 
 
 def _effects(rules: Rules) -> list[Effect]:

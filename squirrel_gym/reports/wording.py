@@ -90,8 +90,7 @@ def _on_agents(results: Results, env: str) -> Iterator[str]:
 
 
 def failures(results: Results, most: int = 10) -> list[str]:
-    rows = (*results.rows, *results.retest_rows)
-    causes = Counter((row["agent"], row["env"], row["error"]) for row in rows if row["error"])
+    causes = Counter((row["agent"], row["env"], row["error"]) for row in results.failed_rows)
     return [
         f"{n} of {agent} on {env}: {error}" for (agent, env, error), n in causes.most_common(most)
     ]

@@ -77,6 +77,10 @@ class Results:
         everything = (*self.samples, *self.retests.values())
         return sum(len(sample.outcomes) - len(sample.finished) for sample in everything)
 
+    @property
+    def failed_rows(self) -> list[dict[str, Any]]:
+        return [row for row in (*self.rows, *self.retest_rows) if row["error"]]
+
     @cached_property
     def leaders(self) -> dict[str, list[Sample]]:
         """For each env, every agent at its best settings, best first; on fresh seeds if swept."""

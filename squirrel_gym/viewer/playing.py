@@ -31,7 +31,7 @@ class Game:
         }
         self.ceiling = ceiling(problem)
         self.hint: int | None = None
-        self.returns: list[float] = []
+        self.returns = self.stage.returns
         self.finished = False
         self._moved = 0.0
 
@@ -39,7 +39,6 @@ class Game:
         stage = self.stage
         if key in self._actions and not stage.over:
             stage.step(self._actions[key])
-            self.returns += [stage.total] * stage.over
             self.hint, self._moved = None, time.monotonic()
         elif key == "h" and not stage.over:
             self.hint = self.best_action()

@@ -24,6 +24,7 @@ class Stage:
         self.world = SteppedWorld(problem, seed)
         self._maze = problem.base if isinstance(problem.base, SquirrelMazeEnv) else None
         self._overlays: dict[int, pygame.Surface] = {}
+        self.returns: list[float] = []
         self.restart()
 
     @property
@@ -39,6 +40,7 @@ class Stage:
         self.steps, self.total = self.steps + 1, self.total + reward
         self.over = terminated or truncated or self.steps == self.world.step_limit
         if self.over:
+            self.returns.append(self.total)
             success = self.world.succeeded(self.state)
             self.ending = "success!" if success else "the end" if terminated else "out of steps"
 

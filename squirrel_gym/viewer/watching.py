@@ -40,7 +40,7 @@ class Show:
         self._follower = Follower(policy, problem, seed)
         self.stage, self._policy, self._q = Stage(problem, seed), policy, q
         self.rollouts, self.speed, self.overlay = rollouts, speed, overlay
-        self.returns: list[float] = []
+        self.returns = self.stage.returns
         self.paused = self.finished = False
 
     def advance(self) -> None:
@@ -48,7 +48,6 @@ class Show:
         stage = self.stage
         if not stage.over:
             stage.step(self._follower.act(stage.state))
-            self.returns += [stage.total] * stage.over
         elif len(self.returns) == self.rollouts:
             self.finished = True
         else:

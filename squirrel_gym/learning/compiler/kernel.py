@@ -23,6 +23,7 @@ from .snapshot import ARRAY, GENERATOR, OBJECT, Field, Snapshot
 from .streams import INLINE_GENERATOR, build_generator
 
 _kernels: dict[object, Callable[..., tuple[Any, ...]]] = {}
+_types: dict[str, ObjectType] = {}
 
 
 class CompiledLoop:
@@ -34,12 +35,7 @@ class CompiledLoop:
         snapshot = Snapshot(loop, scope, loop.world.n_actions)
         code = Fingerprint(map(type, snapshot.objects), scope, entry_points=["advance"])
         self._leaves = snapshot.leaves
-        self._changing = [
-            (owner, field)
-            for owner, fields in zip(snapshot.objects, snapshot.fields, strict=True)
-            for field in fields
-            if _changes(field, code)
-        ]
+        self._objects, self._changing = snapshot.objects, _changing_fields(snapshot, code)
         key = code.digest, checks_bounds(agent_class), *snapshot.fields
         if key not in _kernels:
             name = hashlib.sha256(repr((key, _compiler_digest())).encode()).hexdigest()[:24]
@@ -58,13 +54,23 @@ class CompiledLoop:
             while cause.__cause__ is not None:
                 cause = cause.__cause__
             raise cause from None
-        for (owner, field), value in zip(self._changing, values, strict=True):
+        for (index, field), value in zip(self._changing, values, strict=True):
             self._leaves[field.place] = value
-            object.__setattr__(owner, field.name, value)
+            object.__setattr__(self._objects[index], field.name, value)
 
 
 def _changes(field: Field, code: Fingerprint) -> bool:
     return field.name in code.stored_attributes and field.kind not in (OBJECT, GENERATOR)
+
+
+def _changing_fields(snapshot: Snapshot, code: Fingerprint) -> list[tuple[int, Field]]:
+    """What the kernel returns, in order: each field that changes, with its object's index."""
+    return [
+        (index, field)
+        for index, fields in enumerate(snapshot.fields)
+        for field in fields
+        if _changes(field, code)
+    ]
 
 
 @cache
@@ -86,13 +92,8 @@ class _Builder:
     def __init__(
         self, name: str, loop: Loop, snapshot: Snapshot, code: Fingerprint, scope: Scope
     ) -> None:
-        self.name, self.loop, self.snapshot, self.code, self.scope = (
-            name,
-            loop,
-            snapshot,
-            code,
-            scope,
-        )
+        self.name, self.loop, self.snapshot = name, loop, snapshot
+        self.code, self.scope = code, scope
         self.leaf_types = types.Tuple(tuple(map(numba.typeof, snapshot.leaves)))
         self.kinds: list[ObjectType] = []
 
@@ -154,12 +155,7 @@ class _Builder:
         return types.Tuple(tuple(self.kinds))(leaf_types), generate
 
     def _changed_values(self, object_types: Any) -> Any:
-        places = [
-            (index, field.name)
-            for index, fields in enumerate(self.snapshot.fields)
-            for field in fields
-            if _changes(field, self.code)
-        ]
+        places = [(i, field.name) for i, field in _changing_fields(self.snapshot, self.code)]
         result = types.Tuple(tuple(self.kinds[index].members[name] for index, name in places))
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -168,6 +164,3 @@ class _Builder:
             return context.make_tuple(builder, result, [builder.load(slot) for slot in slots])
 
         return result(object_types), generate
-
-
-_types: dict[str, ObjectType] = {}
