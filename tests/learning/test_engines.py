@@ -1,5 +1,6 @@
 import collections
 import inspect
+import json
 import random
 
 import gymnasium as gym
@@ -212,3 +213,21 @@ print("result", sg.train(Agent, "FrozenLake-v1", episodes=1).q[0, 0])
     assert run(1.0)[0] == "result 1.0"
     assert run(1.0) == ("result 1.0", True)
     assert run(2.0)[0] == "result 2.0"
+
+
+def test_what_one_process_compiles_from_a_file_serves_any_other(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        f"import numpy as np, squirrel_gym as sg\n@sg.compiled\n{inspect.getsource(Plain)}"
+    )
+
+    def mean_return(env, *words):
+        line = "-m", "squirrel_gym", *words, env, "--episodes", 200, "--json"
+        printed = python(*line, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stdout
+        result = json.loads(printed)
+        return result.get("rows", [result])[0]["mean_return"]
+
+    here = "train", "mine.py:Plain"
+    in_a_worker = "compare", "--agent", "mine.py:Plain", "--seeds", 1, "--env"
+    # Taxi has six actions, and so a kernel of its own: each side compiles one for the other.
+    assert mean_return("SquirrelMaze-v0", *in_a_worker) == mean_return("SquirrelMaze-v0", *here)
+    assert mean_return("Taxi-v4", *here) == mean_return("Taxi-v4", *in_a_worker)

@@ -28,8 +28,11 @@ def with_compiled_helpers(function: FunctionType, scope: Scope, boundscheck: boo
             return _dispatcher(plain, scope, boundscheck)
         return value
 
-    used = function.__globals__.keys() & {"__name__", "__builtins__", *facts.global_names}
+    used = function.__globals__.keys() & {"__builtins__", *facts.global_names}
     namespace = {name: convert(function.__globals__[name]) for name in used}
+    # Loading a cached kernel imports the module of each function in it. The agent's own module
+    # may not exist in that process: it can be a file, a notebook, or a copy sent to a worker.
+    namespace["__name__"] = __name__
     cells = tuple(CellType(convert(cell.cell_contents)) for cell in function.__closure__ or ())
     copy = FunctionType(function.__code__, namespace, None, function.__defaults__, cells)
     copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, function.__qualname__
