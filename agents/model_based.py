@@ -33,13 +33,13 @@ class ModelBased:
         planning_steps: int = 100,
     ) -> None:
         gamma = sg.check_number("gamma", gamma, 0, 1)
-        self.optimism = sg.check_number("optimism", optimism, 0)
+        optimism = sg.check_number("optimism", optimism, 0)
         self.planning_steps = sg.check_integer("planning_steps", planning_steps, 0)
         self.exploration = sg.Exploration(rng, epsilon=0.0)
         self.model = Model(n_states, n_actions)
         self.sober = Planner(self.model, gamma, bonus=0.0, untried=-np.inf)
         # Undiscounted, the bonuses around a loop would add up without end.
-        self.hopeful = Planner(self.model, min(gamma, 0.99), self.optimism, UNTRIED)
+        self.hopeful = Planner(self.model, min(gamma, 0.99), optimism, UNTRIED)
         self.largest_reward = 0.0
 
     def start_episode(self, episode: int, episodes: int) -> None:

@@ -28,7 +28,7 @@ def register_envs() -> None:
             max_episode_steps=step_limit,
             reward_threshold=threshold,
             kwargs=arguments,
-            # The env checks its own use, and these two wrappers would cost a third of a step.
+            # The env checks its own use, so these two wrappers would only slow every step.
             order_enforce=False,
             disable_env_checker=True,
         )

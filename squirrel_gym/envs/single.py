@@ -18,7 +18,7 @@ from .options import build_dynamics
 ACTION_HELP = "0 (right), 1 (left), 2 (up) or 3 (down)"
 
 _START = Event.START.value
-# One call draws this many random numbers for little more than the price of ten.
+# Drawn in a block, random numbers cost far less each, and form the same stream.
 _DRAWS_AT_ONCE = 1024
 
 
@@ -119,13 +119,9 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
         return [int(state) for state in states.flat]
 
     @property
-    def steps_home(self) -> int:
-        """The length of the shortest way home."""
-        return int(self.dynamics.layout.distance_home[self._start])
-
-    @property
     def suggested_step_limit(self) -> int:
-        return 10 * self.steps_home
+        """Ten times the shortest way home."""
+        return 10 * int(self.dynamics.layout.distance_home[self._start])
 
     def _draw_slips(self) -> None:
         self._slips_source = self.np_random

@@ -69,7 +69,7 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         self._move = np.array([*range(N_MOVES)] * len(dynamics.effects) + [-1] * N_MOVES)
 
         self._all = np.ones(num_envs, np.bool_)
-        self._states = np.full(num_envs, self._ended)
+        self._observations = self._states = np.full(num_envs, self._ended)
         self._clock, self._started = 0, False
         # The time at which each env is truncated, which saves counting every env's steps.
         self._deadlines = np.zeros(num_envs, np.int64)
@@ -89,8 +89,6 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         if not self._started and not mask.all():
             raise gym.error.ResetNeeded("the first reset() must reset every env")
         self._seed(seed)
-        if not self._started:
-            self._observations = self._states
         self._started = True
         self._observations = np.where(mask, self._start, self._observations)
         return self._observations.copy(), self._restart(mask)

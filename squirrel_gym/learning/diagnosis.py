@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from ..mdp.evaluation import expect
 from ..mdp.problem import Problem
+from ..mdp.table import Floats
 from .trainer import Trainer
 
 _NEARLY_ALL = 0.9
@@ -14,9 +15,9 @@ class TrainingWarning(UserWarning):
     """A run finished, but probably not as its user hoped."""
 
 
-def diagnose(trainer: Trainer, policy: ArrayLike, problem: Problem) -> list[str]:
+def diagnose(trainer: Trainer, policy: ArrayLike, q: Floats | None, problem: Problem) -> list[str]:
     notes = []
-    loop, q, epsilon = trainer.loop, trainer.q(), trainer.epsilon()
+    loop, epsilon = trainer.loop, trainer.epsilon()
     if not loop.rewarded:
         notes.append(
             "no reward was ever seen, so there was nothing to learn from. Train for more episodes, "

@@ -51,7 +51,7 @@ class Trainer:
             self.loop = make_loop(self.agent, world, episodes)
             self._advance = self.loop.advance
         else:
-            from .compiler.kernel import CompiledLoop  # numba is slow to import
+            from .compiler.kernel import CompiledLoop  # stepping does without the compiler
             from .compiler.worlds import table_world
 
             self.loop = make_loop(self.agent, table_world(problem, seed), episodes)

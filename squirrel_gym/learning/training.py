@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from ..mdp.making import EnvLike, as_problem, make_env
+from ..mdp.making import EnvLike, as_problem, is_kept, make_env
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
@@ -36,7 +36,7 @@ def train(
     along the way. Each of the run's `notes` is also a TrainingWarning.
     """
     cls, problem = find_agent(agent), as_problem(env)
-    if isinstance(env, str) and why_stepwise(cls, problem, engine):
+    if isinstance(env, str) and is_kept(problem) and why_stepwise(cls, problem, engine):
         problem = Problem(make_env(env))  # another thread could be stepping a kept one
     trainer = Trainer(cls, problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
@@ -55,12 +55,12 @@ def _finished_run(
     seed: int,
     settings: Mapping[str, Any],
 ) -> Run:
-    policy = trainer.policy()
+    policy, q = trainer.policy(), trainer.q()
     as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
     wrappers = (kind for kind in added_wrappers(problem.env) if kind not in OBSERVING_WRAPPERS)
     return Run(
         policy=policy,
-        q=trainer.q(),
+        q=q,
         returns=trainer.loop.returns,
         lengths=trainer.loop.lengths,
         checkpoints=history,
@@ -73,6 +73,6 @@ def _finished_run(
         step_limit=problem.step_limit,
         engine=trainer.engine,
         why_stepwise=trainer.why_stepwise,
-        notes=diagnose(trainer, policy, problem),
+        notes=diagnose(trainer, policy, q, problem),
         versions=versions(),
     )

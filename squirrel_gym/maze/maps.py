@@ -7,7 +7,7 @@ A . . G
 S . . X
 """
 
-# The short way home passes between hunters. The long way, by the top, is walled and safe.
+# The way home by the left and the top is safe. The others pass close to hunters.
 LARGE = """
 A . . . . . . G
 . # # . # # . .

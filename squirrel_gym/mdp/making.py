@@ -34,6 +34,10 @@ def as_problem(env: EnvLike) -> Problem:
     return problem
 
 
+def is_kept(problem: Problem) -> bool:
+    return any(problem is kept for _, kept in _known.values())
+
+
 def _is_plain(spec: EnvSpec) -> bool:
     """Whether the spec alone decides the env: known code, and no files or large arguments."""
     simple = (

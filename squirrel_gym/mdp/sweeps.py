@@ -107,7 +107,7 @@ def _sweep(
                 outcome = np.uint64(offsets[pair])
                 for _ in range(n_actions):
                     future, stop = 0.0, offsets[pair + one]
-                    while True:  # there is always an outcome; a `for` would be unrolled, and slower
+                    while True:  # every pair has at least one outcome
                         future += onward[outcome] * values[next_state[outcome]]
                         outcome += one
                         if outcome == stop:

@@ -1,6 +1,5 @@
 """What a plot is drawn from: one run, or one env of a study."""
 
-import copy
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -47,10 +46,6 @@ def learned(source: Source, env: EnvLike | None) -> Learned:
         if sample is None or not arrays:
             raise NothingToPlot("no run finished")
         name, settings = f"one run of {sample.name}", sample.setup.all_settings
-        policy, q, problem = (
-            arrays["policy"],
-            arrays.get("q"),
-            Problem(copy.deepcopy(sample.setup.env.problem.env)),
-        )
+        policy, q, problem = arrays["policy"], arrays.get("q"), sample.setup.env.problem
     gamma = settings.get("gamma")
     return Learned(name, policy, q, gamma if isinstance(gamma, float) else DEFAULT_GAMMA, problem)

@@ -1,6 +1,7 @@
 """Plots of what an agent has learned."""
 
 import contextlib
+import copy
 import math
 from itertools import islice
 from typing import Any
@@ -14,11 +15,14 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..envs.grids import Grid, grid_of
+from ..learning.runs import Run
 from ..maze.layout import GROUND, WALL
 from ..mdp.making import EnvLike
 from ..mdp.policies import sample_episodes
+from ..mdp.problem import Problem
 from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
+from ..studies.worker import TEST_SEED_OFFSET
 from ..validation import check_integer
 from .audit import layers_on_route
 from .figures import COLOURS, NothingToPlot, new_figure, styled, write_values
@@ -33,7 +37,11 @@ _MOST_LABELS_A_SIDE, _MOST_ARROWS_A_SIDE, _MOST_ROWS_SHOWN = 16, 100, 2000
 def test_returns(source: Source, env: EnvLike | None = None, episodes: int = 200) -> Figure:
     """A histogram of the returns of seeded episodes under the greedy policy."""
     agent = learned(source, env)
-    sample = sample_episodes(agent.policy, agent.problem, seed=2**40)
+    # A study leaves its envs as they were given, so it steps a copy.
+    stepped = (
+        agent.problem if isinstance(source, Run) else Problem(copy.deepcopy(agent.problem.env))
+    )
+    sample = sample_episodes(agent.policy, stepped, TEST_SEED_OFFSET)
     count = check_integer("episodes", episodes, 1)
     returns = np.array([episode.total_reward for episode in islice(sample, count)])
     figure, (axes,) = new_figure(f"{count} test episodes of {agent.name}")

@@ -21,7 +21,7 @@ from .subjects import Parcel
 
 CURVE_POINTS = 100
 # Test episodes of a sampled score must not replay the luck of the training episodes.
-_TEST_SEED_OFFSET = 2**40
+TEST_SEED_OFFSET = 2**40
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
     trainer = Trainer(cls, trained_on, job.episodes, seed, "auto", job.settings)
     history = train_with_checkpoints(trainer, problem, job.checkpoints)
     policy, returns = trainer.policy(), trainer.loop.returns
-    score = evaluate(policy, scored_on, seed=seed + _TEST_SEED_OFFSET)
+    score = evaluate(policy, scored_on, seed=seed + TEST_SEED_OFFSET)
     gamma = complete_settings(cls, job.settings).get("gamma", DEFAULT_GAMMA)
     facts = {
         "mean_return": score.mean_return,
