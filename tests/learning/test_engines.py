@@ -215,9 +215,12 @@ print("result", sg.train(Agent, "FrozenLake-v1", episodes=1).q[0, 0])
     assert run(2.0)[0] == "result 2.0"
 
 
-def test_what_one_process_compiles_from_a_file_serves_any_other(tmp_path):
+@pytest.mark.parametrize("constant", ["0", "collections.namedtuple('Pair', 'a b')(1, 2)"])
+def test_what_one_process_compiles_from_a_file_serves_any_other(tmp_path, constant):
     (tmp_path / "mine.py").write_text(
-        f"import numpy as np, squirrel_gym as sg\n@sg.compiled\n{inspect.getsource(Plain)}"
+        "import collections, numpy as np, squirrel_gym as sg\n"
+        f"VALUE = {constant}\nPair = type(VALUE)\n"
+        f"@sg.compiled\n{inspect.getsource(Plain)}    CONSTANT = VALUE\n"
     )
 
     def mean_return(env, *words):

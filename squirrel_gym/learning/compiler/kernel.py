@@ -107,7 +107,12 @@ class _Builder:
         # numba names its cache files after the function, and watches no other file for changes.
         function.__qualname__ = f"kernel_{self.name}"
         dispatcher: Any = cached_jit(function)
-        return dispatcher.compile((self.leaf_types, types.int64, types.int64))
+        signature = self.leaf_types, types.int64, types.int64
+        try:
+            return dispatcher.compile(signature)
+        except ImportError:
+            # The cached signature holds a named tuple or enum from a module that is not here.
+            return numba.njit(nogil=True)(function).compile(signature)
 
     def _define_types(self) -> None:
         for owner, fields in zip(self.snapshot.objects, self.snapshot.fields, strict=True):
