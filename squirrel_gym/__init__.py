@@ -14,15 +14,15 @@ __version__ = VERSION
 _MODULES = {
     "envs.wrappers": ("AvoidRevisits", "GridObservation"),
     "experiments": ("compare", "study"),
-    "learning.checks": ("AgentCheckError", "check_agent"),
-    "learning.contract": ("Agent", "compiled"),
-    "learning.diagnosis": ("TrainingWarning",),
-    "learning.discovery": ("available_agents", "make_agent"),
-    "learning.exploration": ("Exploration", "best_value", "greedy_action", "random_action"),
-    "learning.runs": ("Run", "load"),
-    "learning.schedules": ("Schedule", "ScheduleLike"),
-    "learning.training": ("train",),
-    "learning.value_agent": ("ValueAgent",),
+    "checks.agents": ("AgentCheckError", "check_agent"),
+    "plugins.contract": ("Agent", "compiled"),
+    "training.diagnosis": ("TrainingWarning",),
+    "plugins.discovery": ("available_agents", "make_agent"),
+    "kit.exploration": ("Exploration", "best_value", "greedy_action", "random_action"),
+    "training.runs": ("Run", "load"),
+    "kit.schedules": ("Schedule", "ScheduleLike"),
+    "training.train": ("train",),
+    "kit.value_agent": ("ValueAgent",),
     "maze.generator": ("generate_maze",),
     "maze.layout": ("MazeError",),
     "maze.rules": ("Event",),
@@ -35,27 +35,19 @@ _MODULES = {
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 if TYPE_CHECKING:
+    from .checks.agents import AgentCheckError as AgentCheckError
+    from .checks.agents import check_agent as check_agent
     from .envs.wrappers import AvoidRevisits as AvoidRevisits
     from .envs.wrappers import GridObservation as GridObservation
     from .experiments import compare as compare
     from .experiments import study as study
-    from .learning.checks import AgentCheckError as AgentCheckError
-    from .learning.checks import check_agent as check_agent
-    from .learning.contract import Agent as Agent
-    from .learning.contract import compiled as compiled
-    from .learning.diagnosis import TrainingWarning as TrainingWarning
-    from .learning.discovery import available_agents as available_agents
-    from .learning.discovery import make_agent as make_agent
-    from .learning.exploration import Exploration as Exploration
-    from .learning.exploration import best_value as best_value
-    from .learning.exploration import greedy_action as greedy_action
-    from .learning.exploration import random_action as random_action
-    from .learning.runs import Run as Run
-    from .learning.runs import load as load
-    from .learning.schedules import Schedule as Schedule
-    from .learning.schedules import ScheduleLike as ScheduleLike
-    from .learning.training import train as train
-    from .learning.value_agent import ValueAgent as ValueAgent
+    from .kit.exploration import Exploration as Exploration
+    from .kit.exploration import best_value as best_value
+    from .kit.exploration import greedy_action as greedy_action
+    from .kit.exploration import random_action as random_action
+    from .kit.schedules import Schedule as Schedule
+    from .kit.schedules import ScheduleLike as ScheduleLike
+    from .kit.value_agent import ValueAgent as ValueAgent
     from .maze.generator import generate_maze as generate_maze
     from .maze.layout import MazeError as MazeError
     from .maze.rules import Event as Event
@@ -65,8 +57,16 @@ if TYPE_CHECKING:
     from .mdp.solving import Solution as Solution
     from .mdp.solving import solve as solve
     from .mdp.spaces import numbering as numbering
+    from .plugins.contract import Agent as Agent
+    from .plugins.contract import compiled as compiled
+    from .plugins.discovery import available_agents as available_agents
+    from .plugins.discovery import make_agent as make_agent
     from .reports import plots as plots
     from .studies.results import Results as Results
+    from .training.diagnosis import TrainingWarning as TrainingWarning
+    from .training.runs import Run as Run
+    from .training.runs import load as load
+    from .training.train import train as train
     from .validation import check_integer as check_integer
     from .validation import check_number as check_number
 else:

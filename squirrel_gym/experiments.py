@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from .files import FilePath
-from .learning.checkpoints import DEFAULT_CHECKPOINTS
-from .learning.diagnosis import TrainingWarning
-from .learning.discovery import AgentLike
-from .learning.trainer import DEFAULT_EPISODES
 from .mdp.trust import Env
+from .plugins.discovery import AgentLike
 from .studies.pools import open_pool
 from .studies.results import Results
 from .studies.runner import run_plan
 from .studies.spec import DEFAULT_SEEDS, make_plan, read_plan
 from .studies.store import Store
+from .training.checkpoints import DEFAULT_CHECKPOINTS
+from .training.diagnosis import TrainingWarning
+from .training.live_run import DEFAULT_EPISODES
 
 DEFAULT_AGENTS = ("q-learning", "double-q", "sarsa", "expected-sarsa")
 DEFAULT_ENVS = ("SquirrelMaze-v0", "SquirrelMaze-stoch-v0", "FrozenLake-v1")

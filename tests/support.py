@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import squirrel_gym as sg
-from squirrel_gym.learning.probes import ProbeEnv
+from squirrel_gym.checks.probes import ProbeEnv
 
 ROOT = Path(__file__).parents[1]
 MAZE_IDS = [env_id for env_id in gym.registry if env_id.startswith("SquirrelMaze")]

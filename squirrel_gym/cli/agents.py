@@ -14,8 +14,8 @@ def list_all() -> None:
     import gymnasium as gym
 
     from ..envs.registration import ENV_IDS
-    from ..learning.contract import settings_of, summary_of
-    from ..learning.discovery import PluginError, plugins
+    from ..plugins.contract import settings_of, summary_of
+    from ..plugins.discovery import PluginError, plugins
 
     click.secho("Agents", bold=True)
     meanings: dict[str, None] = {}
@@ -50,7 +50,7 @@ def list_all() -> None:
 @options.settings
 def check_agent(agent: str, settings: dict[str, Any]) -> int:
     """Test that AGENT (a name, module:Class or file.py:Class) keeps the contract."""
-    from ..learning import checks
+    from ..checks import agents as checks
 
     try:
         kept = checks.check_agent(agent, **settings)

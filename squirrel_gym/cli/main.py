@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _one_line(error: Exception) -> str:
-    from ..learning.faults import describe, place_of
+    from ..plugins.tracebacks import describe, place_of
 
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"

@@ -39,11 +39,12 @@ def train(
     as_json: bool,
 ) -> None:
     """Train AGENT on ENV, and score its greedy policy."""
-    from ..learning import runs, training
-    from ..learning.checkpoints import DEFAULT_CHECKPOINTS
-    from ..learning.contract import complete_settings
-    from ..learning.discovery import find_agent
     from ..mdp.evaluation import evaluate
+    from ..plugins.contract import complete_settings
+    from ..plugins.discovery import find_agent
+    from ..training import runs
+    from ..training import train as training
+    from ..training.checkpoints import DEFAULT_CHECKPOINTS
 
     with results_alone(as_json):
         complete_settings(find_agent(agent), settings)  # --set seed=1 is a mistake, not a seed
@@ -101,8 +102,8 @@ def solve(
     if plot:
         from ..files import write_atomically
         from ..reports.figures import as_png
+        from ..reports.policy_plots import draw_policy
         from ..reports.sources import Learned
-        from ..reports.tables import draw_policy
 
         optimum = Learned("the optimum", best.policy, best.q, gamma, problem)
         write_atomically(plot, as_png(draw_policy(optimum)))

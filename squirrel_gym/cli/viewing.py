@@ -42,11 +42,11 @@ def watch(
     **how: Any,
 ) -> None:
     """Watch a saved run (run.npz, or its folder), or an agent trained on the spot."""
-    from ..learning.contract import complete_settings
-    from ..learning.discovery import find_agent
-    from ..learning.runs import load
-    from ..learning.training import train
     from ..mdp.problem import Problem
+    from ..plugins.contract import complete_settings
+    from ..plugins.discovery import find_agent
+    from ..training.runs import load
+    from ..training.train import train
     from ..viewer.watching import MOST_GIF_STEPS, Show
 
     if gif:

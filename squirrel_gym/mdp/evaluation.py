@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..validation import check_integer
+from .backups import Sweeper, push_forward, sweeps_at_once
 from .making import EnvLike, as_problem
 from .policies import as_probabilities, sample_episodes
 from .problem import Problem
-from .sweeps import Sweeper, push_forward, sweeps_at_once
 
 _ceilings: WeakKeyDictionary[Problem, float] = WeakKeyDictionary()
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..validation import check_number
+from .backups import ROUNDING, Sweeper, first_steps_towards
 from .making import EnvLike, as_problem
-from .sweeps import ROUNDING, Sweeper, first_steps_towards
 from .table import Flags, Floats, Integers, Table
 
 DEFAULT_GAMMA = 0.99

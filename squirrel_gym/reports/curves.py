@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..learning.checkpoints import EPISODE, EPSILON, RETURN
-from ..learning.runs import Run
 from ..mdp.evaluation import ceiling
 from ..mdp.making import EnvLike
 from ..mdp.table import Floats
 from ..studies.results import Results, rankings
 from ..studies.samples import Sample
 from ..studies.worker import bin_starts
+from ..training.checkpoints import EPISODE, EPSILON, RETURN
+from ..training.runs import Run
 from ..validation import check_names
 from .figures import COLOURS, NothingToPlot, new_figure, short, styled, write_values
 from .numbers import number

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ..files import write_atomically, write_keeping_earlier
-from ..learning.runs import Run
 from ..mdp.problem import Problem
+from ..studies.choices import digest
 from ..studies.results import Results
 from ..studies.store import Store
-from ..studies.subjects import digest
+from ..training.runs import Run
 from .gallery import pictures
 from .page import report_html
 from .wording import by_env

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import jinja2
 
-from ..learning.runs import versions
 from ..studies.results import Results
+from ..training.runs import versions
 from . import wording
 from .gallery import Picture
 

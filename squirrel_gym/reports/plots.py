@@ -6,7 +6,7 @@ needed only if the run's env cannot be made again from its id.
 
 from .curves import epsilon_schedule, greedy_returns, sweep_heat_map, training_returns
 from .figures import NothingToPlot
-from .tables import policy_map, q_table, test_returns
+from .policy_plots import policy_map, q_table, test_returns
 
 __all__ = [
     "NothingToPlot",

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..learning.runs import Run
 from ..mdp.making import EnvLike, as_problem
 from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA
 from ..studies.results import Results
+from ..training.runs import Run
 from ..validation import check_names
 from .figures import NothingToPlot
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..learning.contract import complete_settings
-from ..learning.runs import as_json
+from ..plugins.contract import complete_settings
+from ..training.runs import as_json
 from ..version import VERSION
-from .subjects import AgentChoice, EnvChoice, content_digest, digest
+from .choices import AgentChoice, EnvChoice, content_digest, digest
 
 
 @dataclass(frozen=True, eq=False)

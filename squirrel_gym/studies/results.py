@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..learning.runs import versions
+from ..training.runs import versions
 from .plan import Plan, Setup
 from .samples import Sample
 from .statistics import Difference, paired_difference

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 
-from ..learning.progress import progress_bar
+from ..training.progress import progress_bar
 from .execution import Backlog, execute
 from .plan import Plan, Setup
 from .pools import Pool

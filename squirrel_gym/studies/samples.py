@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..learning.runs import as_json
 from ..mdp.table import Floats
+from ..training.runs import as_json
 from . import statistics
 from .plan import Setup, settings_label
 from .worker import Outcome, bin_starts

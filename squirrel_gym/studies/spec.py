@@ -13,14 +13,14 @@ import gymnasium as gym
 import numpy as np
 
 from ..files import FilePath, read_text
-from ..learning.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
-from ..learning.contract import build_agent, complete_settings, contract_faults, settings_of
-from ..learning.discovery import agent_name, find_agent
-from ..learning.trainer import DEFAULT_EPISODES, MAX_EPISODES
 from ..mdp.making import make_env
+from ..plugins.contract import build_agent, complete_settings, contract_faults, settings_of
+from ..plugins.discovery import agent_name, find_agent
+from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
+from ..training.live_run import DEFAULT_EPISODES, MAX_EPISODES
 from ..validation import check_integer, check_names
+from .choices import AgentChoice, EnvChoice
 from .plan import Plan, Setup, settings_label
-from .subjects import AgentChoice, EnvChoice
 
 DEFAULT_SEEDS = 10
 MAX_RUNS, MAX_SETUPS, MAX_SEED = 1_000_000, 100_000, 2**32 - 1

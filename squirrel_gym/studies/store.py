@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..learning.runs import versions
+from ..training.runs import versions
 from .plan import Setup
 from .worker import Outcome
 

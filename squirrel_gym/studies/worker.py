@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..learning.checkpoints import RETURN, STEPS, train_with_checkpoints
-from ..learning.contract import complete_settings
-from ..learning.faults import describe
-from ..learning.trainer import Trainer, why_stepwise
 from ..mdp.evaluation import evaluate, expect
 from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA, solve
 from ..mdp.table import Floats
-from .subjects import Parcel
+from ..plugins.contract import complete_settings
+from ..plugins.tracebacks import describe
+from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
+from ..training.live_run import Trainer, why_stepwise
+from .choices import Parcel
 
 CURVE_POINTS = 100
 # Test episodes of a sampled score must not replay the luck of the training episodes.

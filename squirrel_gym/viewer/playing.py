@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ..maze.rules import MOVE_NAMES, MOVES
+from ..mdp.backups import Sweeper
 from ..mdp.evaluation import ceiling
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution, solve
-from ..mdp.sweeps import Sweeper
 from ..render.canvas import Frame
 from ..render.window import REFRESH_SECONDS, Window
 from ..reports.numbers import number

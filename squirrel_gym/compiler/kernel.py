@@ -12,10 +12,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...jit import cached_jit
-from ..contract import checks_bounds
-from ..fingerprint import Fingerprint, Scope
-from ..loop import Loop
+from ..jit import cached_jit
+from ..plugins.contract import checks_bounds
+from ..plugins.fingerprint import Fingerprint, Scope
+from ..plugins.loop import Loop
 from . import sampling as sampling  # importing it teaches numba these methods
 from .failures import explain_failure
 from .objects import ObjectType, define_type

@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...mdp.problem import Problem
-from ...mdp.table import Floats, Integers, Table
+from ..mdp.problem import Problem
+from ..mdp.table import Floats, Integers, Table
 from .streams import pcg64_random, pcg64_words
 
 _OUTCOME = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminated", "?")], align=True)

@@ -15,7 +15,6 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..envs.grids import Grid, grid_of
-from ..learning.runs import Run
 from ..maze.layout import GROUND, WALL
 from ..mdp.making import EnvLike
 from ..mdp.policies import sample_episodes
@@ -23,6 +22,7 @@ from ..mdp.problem import Problem
 from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
 from ..studies.worker import TEST_SEED_OFFSET
+from ..training.runs import Run
 from ..validation import check_integer
 from .audit import layers_on_route
 from .figures import COLOURS, NothingToPlot, new_figure, styled, write_values

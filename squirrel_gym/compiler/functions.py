@@ -5,7 +5,7 @@ from typing import Any
 
 import numba
 
-from ..fingerprint import Fingerprint, Scope, code_facts, is_namespace
+from ..plugins.fingerprint import Fingerprint, Scope, code_facts, is_namespace
 from .pipeline import jit_options
 
 # Shared between kernels, so that a second agent does not compile the same helpers again.

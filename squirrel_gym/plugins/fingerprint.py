@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .faults import is_library_file
+from .tracebacks import is_library_file
 
 _OURS = __name__.partition(".")[0]
 _DEFINED_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE

@@ -10,13 +10,13 @@ import numpy as np
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
+from ..plugins.contract import complete_settings, contract_faults, is_compiled
+from ..plugins.discovery import AgentLike, find_agent
+from ..plugins.fingerprint import Fingerprint, Scope
+from ..plugins.loop import BadActionError
+from ..plugins.tracebacks import describe
+from ..training.live_run import Trainer
 from . import probes
-from .contract import complete_settings, contract_faults, is_compiled
-from .discovery import AgentLike, find_agent
-from .faults import describe
-from .fingerprint import Fingerprint, Scope
-from .loop import BadActionError
-from .trainer import Trainer
 
 _SHORT, _LONG = 200, 2000
 

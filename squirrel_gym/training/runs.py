@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..files import FilePath, write_atomically
+from ..kit.schedules import Schedule
 from ..mdp.making import make_env
 from ..mdp.trust import Env
 from ..version import VERSION
-from .schedules import Schedule
 
 FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
 _ARRAYS = ("policy", "q", "returns", "lengths", "checkpoints")

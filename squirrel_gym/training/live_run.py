@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
+from ..plugins.contract import build_agent, is_compiled
+from ..plugins.loop import Loop, UnannouncedLoop, World
 from ..validation import check_integer, check_names
-from .contract import build_agent, is_compiled
-from .loop import Loop, UnannouncedLoop, World
 
 ENGINES = ("auto", "compiled", "stepwise")
 DEFAULT_EPISODES, MAX_EPISODES = 10_000, 100_000_000
@@ -51,8 +51,8 @@ class Trainer:
             self.loop = make_loop(self.agent, world, episodes)
             self._advance = self.loop.advance
         else:
-            from .compiler.kernel import CompiledLoop  # stepping does without the compiler
-            from .compiler.worlds import table_world
+            from ..compiler.kernel import CompiledLoop  # stepping does without the compiler
+            from ..compiler.worlds import table_world
 
             self.loop = make_loop(self.agent, table_world(problem, seed), episodes)
             self._advance = CompiledLoop(self.loop).advance

@@ -9,7 +9,7 @@ import pytest
 from support import Plain, table_env
 
 import squirrel_gym as sg
-from squirrel_gym.learning import progress
+from squirrel_gym.training import progress
 
 
 @pytest.mark.parametrize(

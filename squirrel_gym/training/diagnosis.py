@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ..mdp.evaluation import expect
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
-from .trainer import Trainer
+from .live_run import Trainer
 
 _NEARLY_ALL = 0.9
 

@@ -23,7 +23,7 @@ from numba.extending import (
     register_model,
 )
 
-from ..fingerprint import Scope
+from ..plugins.fingerprint import Scope
 from .functions import with_compiled_helpers
 from .pipeline import jit_options
 

@@ -13,10 +13,10 @@ from typing import Any
 
 import cloudpickle
 
-from ..learning.fingerprint import Fingerprint, Scope, is_installed
-from ..learning.runs import as_json
 from ..mdp.problem import Problem
 from ..mdp.trust import Env, added_wrappers, layers
+from ..plugins.fingerprint import Fingerprint, Scope, is_installed
+from ..training.runs import as_json
 
 _OURS = __name__.partition(".")[0]
 

@@ -9,13 +9,13 @@ from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS, added_wrappers
+from ..plugins.contract import complete_settings
+from ..plugins.discovery import AgentLike, agent_name, find_agent
 from .checkpoints import train_with_checkpoints
-from .contract import complete_settings
 from .diagnosis import TrainingWarning, diagnose
-from .discovery import AgentLike, agent_name, find_agent
+from .live_run import DEFAULT_EPISODES, Trainer, why_stepwise
 from .progress import progress_bar
 from .runs import Run, versions
-from .trainer import DEFAULT_EPISODES, Trainer, why_stepwise
 
 
 def train(

@@ -9,7 +9,7 @@ from ..mdp.evaluation import expect
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..validation import check_integer
-from .trainer import Trainer
+from .live_run import Trainer
 
 EPISODE, STEPS, RETURN, EPSILON = range(4)
 DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS = 20, 10_000

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from ..fingerprint import Scope
+from ..plugins.fingerprint import Scope
 from .streams import generator_addresses
 
 _SCALARS = (bool, int, float, np.bool_, np.number)

@@ -1,1 +1,0 @@
-"""The agent contract, and the loop that trains any agent that meets it."""
