@@ -6,13 +6,13 @@ import squirrel_gym as sg
 from .model import Model
 from .planner import Planner
 
-# The hopeful value of an untried action: the largest reward on every step, discounted by 0.99.
+# The optimistic value of an untried action: the largest reward on every step, discounted by 0.99.
 UNTRIED = 100.0
 
 
 @sg.compiled(boundscheck=False)
 class ModelBased:
-    """Learns a model, explores by planning on it hopefully, and answers by planning soberly.
+    """Learns a model, explores by planning on it with a bonus, and answers by planning without.
 
     The bonus of 1 / tries is after Kolter and Ng (2009), "Near-Bayesian exploration in polynomial
     time"; planning backwards from changes is after Sutton and Barto (2018), section 8.4.
@@ -37,16 +37,16 @@ class ModelBased:
         self.planning_steps = sg.check_integer("planning_steps", planning_steps, 0)
         self.exploration = sg.Exploration(rng, epsilon=0.0)
         self.model = Model(n_states, n_actions)
-        self.sober = Planner(self.model, gamma, bonus=0.0, untried=-np.inf)
+        self.plain = Planner(self.model, gamma, bonus=0.0, untried=-np.inf)
         # Undiscounted, the bonuses around a loop would add up without end.
-        self.hopeful = Planner(self.model, min(gamma, 0.99), optimism, UNTRIED)
+        self.optimistic = Planner(self.model, min(gamma, 0.99), optimism, UNTRIED)
         self.largest_reward = 0.0
 
     def start_episode(self, episode: int, episodes: int) -> None:
         self.exploration.start_episode(episode, episodes)
 
     def act(self, state: int) -> int:
-        return self.exploration.choose(self.hopeful.q[state])
+        return self.exploration.choose(self.optimistic.q[state])
 
     def learn(
         self,
@@ -59,15 +59,15 @@ class ModelBased:
     ) -> None:
         self.model.record(state, action, reward, next_state, terminated)
         self.largest_reward = max(self.largest_reward, abs(reward))
-        self.hopeful.reward_unit = self.largest_reward or 1.0
-        self.hopeful.plan(state, action, self.planning_steps)
-        self.sober.plan(state, action, self.planning_steps)
+        self.optimistic.reward_unit = self.largest_reward or 1.0
+        self.optimistic.plan(state, action, self.planning_steps)
+        self.plain.plan(state, action, self.planning_steps)
 
     @property
     def q(self) -> NDArray[np.float64]:
-        """The sober plan's values. An untried action is shown as no better than any other."""
+        """The values without a bonus. An untried action is shown as no better than any other."""
         tried = self.model.tries > 0
-        return np.where(tried, self.sober.q, self.sober.q.min(where=tried, initial=0.0))
+        return np.where(tried, self.plain.q, self.plain.q.min(where=tried, initial=0.0))
 
     def policy(self) -> NDArray[np.int64]:
-        return np.asarray(self.sober.q.argmax(axis=1))
+        return np.asarray(self.plain.q.argmax(axis=1))

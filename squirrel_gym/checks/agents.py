@@ -10,12 +10,12 @@ import numpy as np
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
-from ..plugins.contract import complete_settings, contract_faults, is_compiled
+from ..plugins.contract import complete_settings, contract_breaches, is_compiled
 from ..plugins.discovery import AgentLike, find_agent
 from ..plugins.fingerprint import Fingerprint, Scope
 from ..plugins.loop import BadActionError
 from ..plugins.tracebacks import describe
-from ..training.live_run import Trainer
+from ..training.live_run import LiveRun
 from . import probes
 
 _SHORT, _LONG = 200, 2000
@@ -36,14 +36,14 @@ class AgentCheckError(AssertionError):
 def check_agent(agent: AgentLike, **settings: Any) -> list[str]:
     """Return the promises that `agent` keeps, or raise an AgentCheckError that names the rest."""
     cls = find_agent(agent)
-    subject = _Subject(cls, complete_settings(cls, settings))
+    candidate = _Candidate(cls, complete_settings(cls, settings))
     kept: list[str] = []
     failures: dict[str, str] = {}
     for promise, check, needs in _CHECKS:
         if (needs and needs not in kept) or (promise == "engines agree" and not is_compiled(cls)):
             continue
         try:
-            advice = check(subject)
+            advice = check(candidate)
         except Exception as error:
             advice = f"it raised {describe(error)}"
         if advice:
@@ -55,51 +55,51 @@ def check_agent(agent: AgentLike, **settings: Any) -> list[str]:
     return kept
 
 
-class _Subject:
+class _Candidate:
     def __init__(self, cls: type, settings: dict[str, Any]) -> None:
         self.cls, self.settings = cls, settings
 
-    def start(self, problem: Problem, episodes: int, engine: str = "stepwise") -> Trainer:
-        return Trainer(self.cls, problem, episodes, 0, engine, self.settings)
+    def start(self, problem: Problem, episodes: int, engine: str = "stepwise") -> LiveRun:
+        return LiveRun(self.cls, problem, episodes, 0, engine, self.settings)
 
     def record(self, engine: str = "stepwise") -> bytes:
-        trainer = self.start(probes.doors(), _SHORT, engine)
-        trainer.run_until(_SHORT)
-        return _record(trainer)
+        live = self.start(probes.doors(), _SHORT, engine)
+        live.run_until(_SHORT)
+        return _record(live)
 
     def learned(self, problem: Problem, episodes: int = _LONG) -> Floats:
-        trainer = self.start(problem, episodes)
-        trainer.run_until(episodes)
-        return as_probabilities(trainer.policy(), problem.states.size, problem.actions.size)
+        live = self.start(problem, episodes)
+        live.run_until(episodes)
+        return as_probabilities(live.policy(), problem.states.size, problem.actions.size)
 
 
-def _record(trainer: Trainer) -> bytes:
-    arrays = trainer.loop.returns, trainer.loop.lengths, trainer.q(), trainer.policy()
+def _record(live: LiveRun) -> bytes:
+    arrays = live.loop.returns, live.loop.lengths, live.q(), live.policy()
     return b"".join(array.tobytes() for array in arrays if array is not None)
 
 
-def _contract(subject: _Subject) -> str | None:
-    if faults := contract_faults(subject.cls):
-        return "; ".join(faults)
-    subject.start(probes.doors(), 1)
+def _contract(candidate: _Candidate) -> str | None:
+    if breaches := contract_breaches(candidate.cls):
+        return "; ".join(breaches)
+    candidate.start(probes.doors(), 1)
     return None
 
 
-def _actions(subject: _Subject) -> str | None:
+def _actions(candidate: _Candidate) -> str | None:
     try:
         for problem in (probes.doors(), probes.cut_short()):
-            subject.learned(problem, _SHORT)
+            candidate.learned(problem, _SHORT)
     except BadActionError as error:
         return str(error)
     return None
 
 
-def _repeatable(subject: _Subject) -> str | None:
+def _repeatable(candidate: _Candidate) -> str | None:
     before = pickle.dumps((random.getstate(), np.random.get_state()))
-    first = subject.record()
+    first = candidate.record()
     if pickle.dumps((random.getstate(), np.random.get_state())) != before:
         return "it uses global randomness (random or np.random); draw from the rng it is given"
-    if subject.record() != first:
+    if candidate.record() != first:
         return (
             "one seed gave two results; draw only from the rng it is given, and keep no state in "
             "the class or in globals"
@@ -107,20 +107,20 @@ def _repeatable(subject: _Subject) -> str | None:
     return None
 
 
-def _policy_is_harmless(subject: _Subject) -> str | None:
+def _policy_is_harmless(candidate: _Candidate) -> str | None:
     advice = "calling policy() changed the agent; it must not assign, update q or draw from rng"
-    trainer, scope = subject.start(probes.doors(), _SHORT), Scope(subject.cls)
+    live, scope = candidate.start(probes.doors(), _SHORT), Scope(candidate.cls)
     for episode in range(_SHORT // 4, _SHORT + 1, _SHORT // 4):
-        trainer.run_until(episode)
-        before = Fingerprint([trainer.agent], scope).digest
-        trainer.policy()
-        if Fingerprint([trainer.agent], scope).digest != before:
+        live.run_until(episode)
+        before = Fingerprint([live.agent], scope).digest
+        live.policy()
+        if Fingerprint([live.agent], scope).digest != before:
             return advice
     return None
 
 
-def _learns(subject: _Subject) -> str | None:
-    policy = subject.learned(probes.doors())
+def _learns(candidate: _Candidate) -> str | None:
+    policy = candidate.learned(probes.doors())
     if min(policy[0, 2], policy[1, 1]) > 0.75:
         return None
     return (
@@ -129,21 +129,21 @@ def _learns(subject: _Subject) -> str | None:
     )
 
 
-def _truncation(subject: _Subject) -> str | None:
-    if subject.learned(probes.cut_short())[0, 1] > 0.5:
+def _truncation(candidate: _Candidate) -> str | None:
+    if candidate.learned(probes.cut_short())[0, 1] > 0.5:
         return None
     return "it treats truncation as termination; when only truncated, keep the next state's value"
 
 
-def _termination(subject: _Subject) -> str | None:
+def _termination(candidate: _Candidate) -> str | None:
     # With a limit of 1, the last step is both terminated and truncated.
-    if all(subject.learned(probes.false_promise(limit))[0, 1] > 0.5 for limit in (1, 5)):
+    if all(candidate.learned(probes.false_promise(limit))[0, 1] > 0.5 for limit in (1, 5)):
         return None
     return "it bootstraps past termination; when terminated, the target is the reward alone"
 
 
-def _engines(subject: _Subject) -> str | None:
-    if subject.record("compiled") == subject.record():
+def _engines(candidate: _Candidate) -> str | None:
+    if candidate.record("compiled") == candidate.record():
         return None
     return (
         "compiled and stepwise training differ; use float64 arrays, the math module for single "
@@ -152,7 +152,7 @@ def _engines(subject: _Subject) -> str | None:
 
 
 # Each promise, its check, and the promise without which that check would tell nothing.
-_CHECKS: tuple[tuple[str, Callable[[_Subject], str | None], str | None], ...] = (
+_CHECKS: tuple[tuple[str, Callable[[_Candidate], str | None], str | None], ...] = (
     ("contract", _contract, None),
     ("actions in range", _actions, "contract"),
     ("repeatable", _repeatable, "actions in range"),

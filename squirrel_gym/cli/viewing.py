@@ -47,7 +47,7 @@ def watch(
     from ..plugins.discovery import find_agent
     from ..training.runs import load
     from ..training.train import train
-    from ..viewer.watching import MOST_GIF_STEPS, Show
+    from ..viewer.watching import MOST_GIF_STEPS, Playback
 
     if gif:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # or Gymnasium's envs look for a display
@@ -73,13 +73,15 @@ def watch(
         complete_settings(find_agent(source), settings)
         run = train(source, problem, episodes=episodes, seed=seed, **settings)
 
-    show = Show(problem, run.policy, run.q, seed=seed, **how)
+    playback = Playback(problem, run.policy, run.q, seed=seed, **how)
     if gif:
-        show.to_gif(gif)
-        click.echo(f"Wrote {gif}" + ("" if show.finished else f", up to {MOST_GIF_STEPS} steps"))
+        playback.to_gif(gif)
+        click.echo(
+            f"Wrote {gif}" + ("" if playback.finished else f", up to {MOST_GIF_STEPS} steps")
+        )
     else:
-        show.in_window(f"{run.agent} on {problem.name}")
-    _print_returns(show.returns)
+        playback.in_window(f"{run.agent} on {problem.name}")
+    _print_returns(playback.returns)
 
 
 @click.command()

@@ -7,28 +7,28 @@ import numpy as np
 from ..jit import cached_jit
 from .table import Flags, Floats, Indices, Integers, Table
 
-# States are swept in blocks, and a block is skipped while nothing that it leads to has changed.
+# States are backed up in blocks, and a block is skipped while nothing that it leads to has changed.
 BLOCK = 32
 # Less probability than this is dropped. It would be lost in rounding, but costs time to follow.
 NEGLIGIBLE = 1e-24
 # Values cannot be resolved more finely than this share of themselves.
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
-# Below this many states, finding the reachable ones costs more than sweeping the others.
+# Below this many states, finding the reachable ones costs more than backing up the others.
 _FEW_STATES = 4096
 
 
-def sweeps_at_once(table: Table) -> int:
+def passes_at_once(table: Table) -> int:
     """Compiled code does not see Ctrl-C, so it gets a fraction of a second's work at a time."""
     return max(1, 50_000_000 // len(table.next_state))
 
 
-class Sweeper:
+class Backups:
     """Repeats the Bellman backup over all states, starting from values of zero."""
 
     def __init__(
         self, table: Table, gamma: float, *, in_place: bool, start: Floats | None = None
     ) -> None:
-        """In place, values converge sooner. Otherwise n sweeps give the best n-step return.
+        """In place, values converge sooner. Otherwise n passes give the best n-step return.
 
         Given the chances of each `start`, states that can never be reached may be left out.
         """
@@ -44,10 +44,10 @@ class Sweeper:
         self._lowest = np.minimum.reduceat(table.next_state, firsts) // BLOCK
         self._highest = np.maximum.reduceat(table.next_state, firsts) // BLOCK
         self._stale = np.ones(len(firsts), np.bool_)
-        self.batch = sweeps_at_once(table)
+        self.batch = passes_at_once(table)
 
-    def sweep(self, times: int, tolerance: float) -> bool:
-        """Sweep `times` times. Stop early, and return True, once no value moves by `tolerance`."""
+    def repeat(self, times: int, tolerance: float) -> bool:
+        """Make `times` passes. Stop early, and return True, once no value moves by `tolerance`."""
         table = self.table
         arguments: tuple[Any, ...] = (
             *(table.offsets, table.next_state, table.onward, table.expected_reward),
@@ -61,17 +61,17 @@ class Sweeper:
             self.gamma,
         )
         return any(
-            _sweep(*arguments, min(self.batch, times - done), tolerance)  # type: ignore[call-arg]
+            _back_up(*arguments, min(self.batch, times - done), tolerance)  # type: ignore[call-arg]
             for done in range(0, times, self.batch)
         )
 
     def refresh(self) -> None:
-        """Make the next sweep visit every block."""
+        """Make the next pass visit every block."""
         self._stale[:] = True
 
 
 @cached_jit
-def _sweep(
+def _back_up(
     offsets: Indices,
     next_state: Indices,
     onward: Floats,
@@ -90,9 +90,9 @@ def _sweep(
     n_states, n_blocks = len(values), len(stale)
     n_actions, one = np.uint64(len(expected_reward) // n_states), np.uint64(1)
     moved = np.empty(n_blocks + 1, np.int64)
-    for sweep in range(times):
+    for count in range(times):
         # Changing direction carries news across the table both ways.
-        first, last, step = (n_blocks - 1, -1, -1) if sweep % 2 else (0, n_blocks, 1)
+        first, last, step = (n_blocks - 1, -1, -1) if count % 2 else (0, n_blocks, 1)
         for block in range(first, last, step):
             moved[block + 1] = 0
             if not stale[block]:
@@ -122,8 +122,8 @@ def _sweep(
             moved[block + 1] += moved[block]
             if stale[block] and not in_place:
                 end = (block + 1) * BLOCK if block < n_blocks - 1 else n_states
-                for swept in range(np.uint64(block * BLOCK), np.uint64(end)):
-                    values[swept] = updated[swept]
+                for each in range(np.uint64(block * BLOCK), np.uint64(end)):
+                    values[each] = updated[each]
         if moved[n_blocks] == 0:
             return True
         for block in range(n_blocks):

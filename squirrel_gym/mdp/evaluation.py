@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..validation import check_integer
-from .backups import Sweeper, push_forward, sweeps_at_once
+from .backups import Backups, passes_at_once, push_forward
 from .making import EnvLike, as_problem
 from .policies import as_probabilities, sample_episodes
 from .problem import Problem
@@ -61,7 +61,7 @@ def expect(policy: ArrayLike, problem: Problem) -> Expectation:
     outcomes = table.offsets, table.next_state, table.probability, table.terminated
     counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
     chance, total, successes, length = problem.start.copy(), 0.0, 0.0, 0.0
-    batch = sweeps_at_once(table)
+    batch = passes_at_once(table)
     for done in range(0, limit, batch):
         steps = min(batch, limit - done)
         part = push_forward(*outcomes, table.expected_reward, counted, rows, chance, steps)
@@ -76,9 +76,9 @@ def ceiling(problem: Problem) -> float:
     """The highest mean return within the step limit, by backward induction."""
     if problem not in _ceilings:
         table = problem.table
-        sweeper = Sweeper(table, 1.0, in_place=False, start=problem.start)
-        sweeper.sweep(problem.step_limit, 1e-15 * float(np.abs(table.expected_reward).max()))
-        _ceilings[problem] = float((problem.start * sweeper.values).sum())
+        backups = Backups(table, 1.0, in_place=False, start=problem.start)
+        backups.repeat(problem.step_limit, 1e-15 * float(np.abs(table.expected_reward).max()))
+        _ceilings[problem] = float((problem.start * backups.values).sum())
     return _ceilings[problem]
 
 

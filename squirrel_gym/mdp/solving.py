@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..validation import check_number
-from .backups import ROUNDING, Sweeper, first_steps_towards
+from .backups import ROUNDING, Backups, first_steps_towards
 from .making import EnvLike, as_problem
 from .table import Flags, Floats, Integers, Table
 
 DEFAULT_GAMMA = 0.99
-MAX_SWEEPS = 2_000_000
+MAX_ITERATIONS = 2_000_000
 
 
 class ConvergenceError(ValueError):
@@ -39,13 +39,13 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
     gamma = check_number("gamma", gamma, 0, 1)
     tolerance = check_number("tolerance", tolerance, 0)
     table = as_problem(env).table
-    sweeper = Sweeper(table, gamma, in_place=True)
-    values, sweeps, batch = sweeper.values, 0, 32 if gamma < 1 else 1024
+    backups = Backups(table, gamma, in_place=True)
+    values, iterations, batch = backups.values, 0, 32 if gamma < 1 else 1024
     if gamma < 1:  # rising from below, a value is final as soon as the best way's news arrives
         worst = table.expected_reward.reshape(table.n_states, -1).max(axis=1).min()
         values[:] = min(worst, 0.0) / (1 - gamma)
     while True:
-        sweeper.sweep(batch, tolerance / 2)
+        backups.repeat(batch, tolerance / 2)
         q = table.action_values(values, gamma)
         policy = q.argmax(axis=1)
         residual = float(np.abs(q[np.arange(len(q)), policy] - values).max())
@@ -55,18 +55,18 @@ def solve(env: EnvLike, gamma: float = DEFAULT_GAMMA, *, tolerance: float = 1e-1
         if gamma == 1:
             _refuse_endless_values(table, values, batch // 16, 100 * reachable)
         else:  # following one policy for a while is cheaper than weighing every action
-            follower = Sweeper(table.under(policy), gamma, in_place=True)
+            follower = Backups(table.under(policy), gamma, in_place=True)
             follower.values[:] = values
-            follower.sweep(4 * batch, tolerance / 2)
+            follower.repeat(4 * batch, tolerance / 2)
             values[:] = follower.values
-        sweeps += batch
-        if sweeps >= MAX_SWEEPS or not np.isfinite(residual):
+        iterations += batch
+        if iterations >= MAX_ITERATIONS or not np.isfinite(residual):
             raise ConvergenceError(
                 f"value iteration did not converge: the residual is {residual:.3g} after "
-                f"{sweeps:,} sweeps. Use a smaller gamma or a larger tolerance"
+                f"{iterations:,} iterations. Use a smaller gamma or a larger tolerance"
             )
-        batch = min(batch + batch // 4, MAX_SWEEPS - sweeps)
-        sweeper.refresh()
+        batch = min(batch + batch // 4, MAX_ITERATIONS - iterations)
+        backups.refresh()
     solution = Solution(values, q, policy, gamma, residual)
     if gamma == 1:
         policy[:] = _policy_that_finishes(table, solution)

@@ -72,9 +72,9 @@ def checks_bounds(cls: type) -> bool:
 
 
 @lru_cache(maxsize=256)
-def contract_faults(cls: type) -> tuple[str, ...]:
+def contract_breaches(cls: type) -> tuple[str, ...]:
     """Each method that is missing or cannot be called as the loop calls it."""
-    faults = []
+    breaches = []
     for name, parameters in _SIGNATURES.items():
         wanted = f"{name}({', '.join(['self', *parameters])})"
         method = getattr(cls, name, None)
@@ -84,10 +84,10 @@ def contract_faults(cls: type) -> tuple[str, ...]:
                 if name != "__init__":  # settings may be required
                     inspect.signature(method).bind(cls, *parameters)
             except TypeError:
-                faults.append(f"change the method's signature to {wanted}")
+                breaches.append(f"change the method's signature to {wanted}")
         elif name == "__init__" or not (callable(method) or name == "start_episode"):
-            faults.append(f"add the method {wanted}")
-    return tuple(faults)
+            breaches.append(f"add the method {wanted}")
+    return tuple(breaches)
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,8 @@ def build_agent(
     cls: type, n_states: int, n_actions: int, seed: int | None, settings: Mapping[str, Any]
 ) -> Any:
     """Make an agent with a random stream of its own, apart from that of `env.reset(seed=seed)`."""
-    if faults := contract_faults(cls):
-        raise TypeError(f"{cls.__name__} is not an agent yet: {'; '.join(faults)}")
+    if breaches := contract_breaches(cls):
+        raise TypeError(f"{cls.__name__} is not an agent yet: {'; '.join(breaches)}")
     sizes = check_integer("n_states", n_states, 1), check_integer("n_actions", n_actions, 1)
     entropy = None if seed is None else check_integer("seed", seed, 0)
     rng = np.random.Generator(np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=(1,))))

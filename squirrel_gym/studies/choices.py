@@ -22,7 +22,7 @@ _OURS = __name__.partition(".")[0]
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Pickled:
     """A pickled agent class or env. `identity` changes whenever its behaviour could."""
 
     identity: str
@@ -36,7 +36,7 @@ class Parcel:
 class AgentChoice:
     label: str
     cls: type
-    parcel: Parcel
+    pickled: Pickled
 
     @classmethod
     def of(cls, label: str, agent: type) -> "AgentChoice":
@@ -44,14 +44,14 @@ class AgentChoice:
         # Not the script that starts the study: editing its number of seeds changes no agent.
         files = (getattr(module, "__file__", None) for module in _modules(code.modules))
         sources = [Path(file).read_bytes() for file in files if file and Path(file).is_file()]
-        return cls(label, agent, Parcel(digest(code.digest, *sources), _pack(agent, code.modules)))
+        return cls(label, agent, Pickled(digest(code.digest, *sources), _pack(agent, code.modules)))
 
 
 @dataclass(frozen=True, eq=False)
 class EnvChoice:
     label: str
     problem: Problem
-    parcel: Parcel
+    pickled: Pickled
 
     @classmethod
     def of(cls, label: str, env: Env) -> "EnvChoice":
@@ -62,7 +62,7 @@ class EnvChoice:
             identity = _env_identity(problem)
         except (pickle.PicklingError, TypeError) as error:
             raise ValueError(f"{label} cannot be copied to a worker: {error}") from error
-        return cls(label, problem, Parcel(identity, data))
+        return cls(label, problem, Pickled(identity, data))
 
     def facts(self) -> dict[str, Any]:
         problem = self.problem

@@ -28,8 +28,8 @@ class Backlog:
         count = min(_BATCH_SECONDS / self.seconds_per_run, len(self.seeds) / (2 * workers))
         seeds = [self.seeds.popleft() for _ in range(max(1, int(count)))]
         setup, with_example, self.needs_example = self.setup, self.needs_example, False
-        parcels = setup.agent.parcel, setup.settings, setup.env.parcel
-        return Job(*parcels, setup.episodes, setup.checkpoints, seeds, with_example)
+        pickles = setup.agent.pickled, setup.settings, setup.env.pickled
+        return Job(*pickles, setup.episodes, setup.checkpoints, seeds, with_example)
 
 
 def execute(backlogs: list[Backlog], pool: Pool) -> Iterator[list[tuple[Setup, list[Outcome]]]]:

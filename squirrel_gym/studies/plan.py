@@ -30,7 +30,7 @@ class Setup:
         """Names the setup's stored results, and changes with anything that they depend on."""
         settings = json.dumps(self.all_settings, sort_keys=True, default=content_digest)
         sizes = f"{self.episodes} {self.checkpoints} {VERSION}"
-        return digest(self.agent.parcel.identity, self.env.parcel.identity, settings, sizes)
+        return digest(self.agent.pickled.identity, self.env.pickled.identity, settings, sizes)
 
     def facts(self) -> dict[str, Any]:
         return {

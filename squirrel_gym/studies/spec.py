@@ -14,7 +14,7 @@ import numpy as np
 
 from ..files import FilePath, read_text
 from ..mdp.making import make_env
-from ..plugins.contract import build_agent, complete_settings, contract_faults, settings_of
+from ..plugins.contract import build_agent, complete_settings, contract_breaches, settings_of
 from ..plugins.discovery import agent_name, find_agent
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..training.live_run import DEFAULT_EPISODES, MAX_EPISODES
@@ -149,8 +149,8 @@ def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
             name = _typed("name", entry.get("name"), str | type, "an agent's name")
             in_file = isinstance(name, str) and ".py:" in name
             cls = find_agent(str(folder / name) if in_file else name)
-            if faults := contract_faults(cls):
-                raise TypeError("; ".join(faults))
+            if breaches := contract_breaches(cls):
+                raise TypeError("; ".join(breaches))
             label = _typed("label", entry.get("label", agent_name(name)), str, "text")
             if (label, cls) not in choices:
                 unique = _distinct(label, [choice.label for choice in choices.values()])

@@ -16,8 +16,8 @@ from ..mdp.table import Floats
 from ..plugins.contract import complete_settings
 from ..plugins.tracebacks import describe
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
-from ..training.live_run import Trainer, why_stepwise
-from .choices import Parcel
+from ..training.live_run import LiveRun, why_stepwise
+from .choices import Pickled
 
 CURVE_POINTS = 100
 # Test episodes of a sampled score must not replay the luck of the training episodes.
@@ -26,9 +26,9 @@ TEST_SEED_OFFSET = 2**40
 
 @dataclass(frozen=True)
 class Job:
-    agent: Parcel
+    agent: Pickled
     settings: dict[str, Any]
-    env: Parcel
+    env: Pickled
     episodes: int
     checkpoints: int
     seeds: list[int]
@@ -72,9 +72,9 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
     # Stepping can change an env, so each use gets a fresh copy.
     trained_on = Problem(job.env.open()) if why_stepwise(cls, problem, "auto") else problem
     scored_on = Problem(job.env.open()) if problem.why_stepped else problem
-    trainer = Trainer(cls, trained_on, job.episodes, seed, "auto", job.settings)
-    history = train_with_checkpoints(trainer, problem, job.checkpoints)
-    policy, returns = trainer.policy(), trainer.loop.returns
+    live = LiveRun(cls, trained_on, job.episodes, seed, "auto", job.settings)
+    history = train_with_checkpoints(live, problem, job.checkpoints)
+    policy, returns = live.policy(), live.loop.returns
     score = evaluate(policy, scored_on, seed=seed + TEST_SEED_OFFSET)
     gamma = complete_settings(cls, job.settings).get("gamma", DEFAULT_GAMMA)
     facts = {
@@ -83,23 +83,23 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
         "mean_length": score.mean_length,
         "ceiling": score.ceiling,
         "exact": score.exact,
-        "steps": int(trainer.loop.lengths.sum()),
+        "steps": int(live.loop.lengths.sum()),
         **_time_to_learn(history, problem, gamma),
-        "engine": trainer.engine,
+        "engine": live.engine,
         "seconds": time.perf_counter() - started,
     }
     starts = bin_starts(job.episodes)
     curve = np.add.reduceat(returns, starts) / np.diff(starts, append=job.episodes)
     example = None
     if job.with_example and seed == job.seeds[0]:
-        file, q = io.BytesIO(), trainer.q()
+        file, q = io.BytesIO(), live.q()
         np.savez(file, **{"policy": policy} | ({} if q is None else {"q": q}))  # type: ignore[arg-type]
         example = file.getvalue()
     return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
 
 
 @lru_cache(maxsize=16)
-def _problem(env: Parcel) -> Problem:
+def _problem(env: Pickled) -> Problem:
     """Kept between jobs, with its table and its ceiling."""
     return Problem(env.open())
 

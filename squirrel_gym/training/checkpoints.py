@@ -9,30 +9,30 @@ from ..mdp.evaluation import expect
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..validation import check_integer
-from .live_run import Trainer
+from .live_run import LiveRun
 
 EPISODE, STEPS, RETURN, EPSILON = range(4)
 DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS = 20, 10_000
 
 
 def train_with_checkpoints(
-    trainer: Trainer, problem: Problem, count: int, report: Callable[[int], None] | None = None
+    live: LiveRun, problem: Problem, count: int, report: Callable[[int], None] | None = None
 ) -> Floats:
     """Finish the run, and return a row for each checkpoint. What is unknown is NaN.
 
     Checkpoints lie closer together early on, where learning is quickest.
     """
     count = check_integer("checkpoints", count, 0, MAX_CHECKPOINTS)
-    lengths = trainer.loop.lengths
+    lengths = live.loop.lengths
     marks = sorted({-(-len(lengths) * i * i // count**2) for i in range(1, count + 1)})
     rows, scored, score, steps, done = [], b"", math.nan, 0, 0
     for mark in marks:
-        trainer.run_until(mark, report)
-        if not problem.why_stepped and (policy := trainer.policy()).tobytes() != scored:
+        live.run_until(mark, report)
+        if not problem.why_stepped and (policy := live.policy()).tobytes() != scored:
             scored, score = policy.tobytes(), expect(policy, problem).mean_return
-        steps, done, epsilon = steps + lengths[done:mark].sum(), mark, trainer.epsilon()
+        steps, done, epsilon = steps + lengths[done:mark].sum(), mark, live.epsilon()
         rows.append((mark, steps, score, math.nan if epsilon is None else epsilon))
         if report:
             report(mark)
-    trainer.run_until(len(lengths), report)
+    live.run_until(len(lengths), report)
     return np.array(rows, np.float64).reshape(-1, 4)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ..mdp.evaluation import expect
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
-from .live_run import Trainer
+from .live_run import LiveRun
 
 _NEARLY_ALL = 0.9
 
@@ -15,9 +15,9 @@ class TrainingWarning(UserWarning):
     """A run finished, but probably not as its user hoped."""
 
 
-def diagnose(trainer: Trainer, policy: ArrayLike, q: Floats | None, problem: Problem) -> list[str]:
+def diagnose(live: LiveRun, policy: ArrayLike, q: Floats | None, problem: Problem) -> list[str]:
     notes = []
-    loop, epsilon = trainer.loop, trainer.epsilon()
+    loop, epsilon = live.loop, live.epsilon()
     if not loop.rewarded:
         notes.append(
             "no reward was ever seen, so there was nothing to learn from. Train for more episodes, "
@@ -33,7 +33,7 @@ def diagnose(trainer: Trainer, policy: ArrayLike, q: Floats | None, problem: Pro
             f"{np.count_nonzero(~np.isfinite(q))} action values became non-finite. Check the "
             "rewards and the update rule, and lower alpha or gamma"
         )
-    if np.ndim(policy) == 1 and _loops(trainer, policy, problem):
+    if np.ndim(policy) == 1 and _loops(live, policy, problem):
         notes.append(
             f"the learned policy loops until the step limit of {problem.step_limit}. Either it "
             "needs more training, or the rewards favour a loop: `squirrel-gym solve` tells which"
@@ -41,8 +41,8 @@ def diagnose(trainer: Trainer, policy: ArrayLike, q: Floats | None, problem: Pro
     return notes
 
 
-def _loops(trainer: Trainer, policy: ArrayLike, problem: Problem) -> bool:
+def _loops(live: LiveRun, policy: ArrayLike, problem: Problem) -> bool:
     if not problem.why_stepped:
         return expect(policy, problem).unfinished >= _NEARLY_ALL
-    last = trainer.loop.lengths[-100:]
+    last = live.loop.lengths[-100:]
     return bool(np.mean(last == problem.step_limit) >= _NEARLY_ALL)

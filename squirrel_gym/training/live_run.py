@@ -31,7 +31,7 @@ def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:
     return reason
 
 
-class Trainer:
+class LiveRun:
     def __init__(
         self,
         cls: type,

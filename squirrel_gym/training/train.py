@@ -13,7 +13,7 @@ from ..plugins.contract import complete_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
-from .live_run import DEFAULT_EPISODES, Trainer, why_stepwise
+from .live_run import DEFAULT_EPISODES, LiveRun, why_stepwise
 from .progress import progress_bar
 from .runs import Run, versions
 
@@ -38,41 +38,41 @@ def train(
     cls, problem = find_agent(agent), as_problem(env)
     if isinstance(env, str) and is_kept(problem) and why_stepwise(cls, problem, engine):
         problem = Problem(make_env(env))  # another thread could be stepping a kept one
-    trainer = Trainer(cls, problem, episodes, seed, engine, settings)
+    live = LiveRun(cls, problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
-        history = train_with_checkpoints(trainer, problem, checkpoints, report)
-    run = _finished_run(trainer, history, agent_name(agent), problem, seed, settings)
+        history = train_with_checkpoints(live, problem, checkpoints, report)
+    run = _finished_run(live, history, agent_name(agent), problem, seed, settings)
     for note in run.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     return run
 
 
 def _finished_run(
-    trainer: Trainer,
+    live: LiveRun,
     history: Floats,
     name: str,
     problem: Problem,
     seed: int,
     settings: Mapping[str, Any],
 ) -> Run:
-    policy, q = trainer.policy(), trainer.q()
+    policy, q = live.policy(), live.q()
     as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
     wrappers = (kind for kind in added_wrappers(problem.env) if kind not in OBSERVING_WRAPPERS)
     return Run(
         policy=policy,
         q=q,
-        returns=trainer.loop.returns,
-        lengths=trainer.loop.lengths,
+        returns=live.loop.returns,
+        lengths=live.loop.lengths,
         checkpoints=history,
         agent=name,
-        settings=complete_settings(type(trainer.agent), settings),
+        settings=complete_settings(type(live.agent), settings),
         seed=int(seed),
         env_id=problem.base.spec.id if problem.base.spec else None,
         env_args=dict(problem.arguments),
         wrappers=[kind.__name__ for kind in wrappers],
         step_limit=problem.step_limit,
-        engine=trainer.engine,
-        why_stepwise=trainer.why_stepwise,
-        notes=diagnose(trainer, policy, q, problem),
+        engine=live.engine,
+        why_stepwise=live.why_stepwise,
+        notes=diagnose(live, policy, q, problem),
         versions=versions(),
     )

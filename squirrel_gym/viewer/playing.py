@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..maze.rules import MOVE_NAMES, MOVES
-from ..mdp.backups import Sweeper
+from ..mdp.backups import Backups
 from ..mdp.evaluation import ceiling
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution, solve
@@ -51,9 +51,9 @@ class Game:
     def best_action(self) -> int:
         """The action that earns most in the steps that are left; of equals, the most direct."""
         table, state = self.problem.table, self.stage.state
-        sweeper = Sweeper(table, 1.0, in_place=False, start=self.problem.start)
-        sweeper.sweep(self.problem.step_limit - self.stage.steps - 1, 0.0)
-        values = table.action_values(sweeper.values, 1.0)[state]
+        backups = Backups(table, 1.0, in_place=False, start=self.problem.start)
+        backups.repeat(self.problem.step_limit - self.stage.steps - 1, 0.0)
+        values = table.action_values(backups.values, 1.0)[state]
         best = np.isclose(values, values.max(), rtol=1e-9, atol=0)
         return int(np.where(best, self._discounted.q[state], -np.inf).argmax())
 

@@ -23,7 +23,7 @@ _REST_BEATS = 3
 _GIF_FRAMES_PER_MOVE = 4
 
 
-class Show:
+class Playback:
     """A policy playing `rollouts` episodes (or, for 0, on and on) at `speed` steps a second."""
 
     def __init__(

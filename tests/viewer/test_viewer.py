@@ -8,7 +8,7 @@ import squirrel_gym as sg
 from squirrel_gym.mdp.problem import Problem
 from squirrel_gym.render.canvas import pygame
 from squirrel_gym.viewer.playing import Game
-from squirrel_gym.viewer.watching import Show
+from squirrel_gym.viewer.watching import Playback
 
 
 def drawn(env_id, **options):
@@ -17,7 +17,7 @@ def drawn(env_id, **options):
 
 def show(env_id="SquirrelMaze-v0", **options):
     best = sg.solve(env_id)
-    return Show(drawn(env_id), best.policy, best.q, **options)
+    return Playback(drawn(env_id), best.policy, best.q, **options)
 
 
 def type_keys(*names):
