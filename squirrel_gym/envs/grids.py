@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 
-from ..maze.layout import GROUND, HOME, HUNTER, START
+from ..maze.layout import GROUND
 from ..maze.rules import MOVES, in_mask
 from ..mdp.problem import Problem
 from ..mdp.table import Flags
 from .single import SquirrelMazeEnv
 
-_RIGHT, _LEFT, _UP, _DOWN = MOVES
 _ARROWS = dict(zip(MOVES, "→←↑↓", strict=True))
 
 
@@ -62,19 +60,14 @@ class Grid:
 
 
 def grid_of(problem: Problem) -> Grid | None:
-    """The map of a maze, a lake or the cliff; None for other envs or rewritten observations."""
+    """The map of a maze or of an adapter's env; None for others, or for rewritten observations."""
     base = problem.base
     if problem.env.observation_space != base.observation_space:
         return None
     if isinstance(base, SquirrelMazeEnv):
         dynamics, layout = base.dynamics, base.dynamics.layout
         return Grid(layout.shape, layout.letters, MOVES, dynamics.final, tuple(dynamics.eatable))
-    if isinstance(base, FrozenLakeEnv):
-        shape = base.nrow, base.ncol
-        letters, moves = np.asarray(base.desc).tobytes().decode(), (_LEFT, _DOWN, _RIGHT, _UP)
-    elif isinstance(base, CliffWalkingEnv):
-        shape = base.shape
-        letters, moves = GROUND * 36 + START + HUNTER * 10 + HOME, (_UP, _RIGHT, _DOWN, _LEFT)
-    else:
-        return None
-    return Grid(shape, letters.replace("F", GROUND), moves, np.isin(list(letters), ["G", "H"]))
+    if problem.adapter and (known := problem.adapter.grid_map(base)):
+        final = np.isin(list(known.letters), ["G", "H"])
+        return Grid(known.shape, known.letters, known.moves, final)
+    return None

@@ -6,9 +6,9 @@ from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, load_env_creator
-from gymnasium.envs.toy_text.frozen_lake import MAPS
 
 from ..validation import check_integer, check_names
+from .adapters import ADAPTERS
 from .problem import Problem
 from .trust import KNOWN_PACKAGES, Env, why_table_is_untrusted
 
@@ -27,10 +27,11 @@ def as_problem(env: EnvLike) -> Problem:
     if spec is None or not _is_plain(spec):
         return Problem(make_env(env))
     recipe, problem = _known.get(env, ("", None))
-    if problem is None or recipe != repr((spec, MAPS)) or why_table_is_untrusted(problem.env):
+    current = repr((spec, [adapter.module_data() for adapter in ADAPTERS]))
+    if problem is None or recipe != current or why_table_is_untrusted(problem.env):
         problem = Problem(make_env(env))
         if not problem.why_stepped:
-            _known[env] = repr((spec, MAPS)), problem
+            _known[env] = current, problem
     return problem
 
 

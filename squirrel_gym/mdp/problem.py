@@ -5,9 +5,9 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from . import trust
+from .adapters import adapter_for
 from .spaces import numbering
 from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table
 from .trust import Env
@@ -25,6 +25,7 @@ class Problem:
             raise TypeError(f"expected an env id or a gymnasium.Env, not {type(env).__name__}")
         self.env = env
         self.base: Any = env.unwrapped
+        self.adapter = adapter_for(type(self.base))
         self.name: str = self.base.spec.id if self.base.spec else type(self.base).__name__
         try:
             self.states = numbering(env.observation_space)
@@ -52,11 +53,7 @@ class Problem:
         given.pop("render_mode", None)
         if hasattr(self.base, "portable_arguments"):
             return dict(self.base.portable_arguments(given))
-        if isinstance(self.base, FrozenLakeEnv) and given.get("map_name", "") is None:
-            given["desc"] = self.base.desc  # the lake was drawn at random
-        if isinstance(self.base, FrozenLakeEnv) and given.get("desc") is not None:
-            given["desc"] = [row.tobytes().decode() for row in np.asarray(self.base.desc)]
-        return given
+        return self.adapter.portable_arguments(self.base, given) if self.adapter else given
 
     @cached_property
     def table(self) -> Table:
@@ -101,13 +98,8 @@ class Problem:
     def goals(self) -> Flags | None:
         """For each state of the unwrapped env, whether ending there is a success, if known."""
         base = self.base
-        if isinstance(base, FrozenLakeEnv):
-            return np.isin(base.desc, b"G").ravel()
-        if isinstance(base, CliffWalkingEnv):
-            return np.asarray(np.arange(base.nS) == base.nS - 1)
-        if isinstance(base, TaxiEnv):
-            _, _, passenger, destination = np.array([[*base.decode(s)] for s in base.P]).T
-            return np.asarray(passenger == destination)
+        if self.adapter:
+            return self.adapter.goals(base)
         if hasattr(base, "goal_states"):
             states = numbering(base.observation_space)
             return np.isin(np.arange(states.size), [*map(states.index, base.goal_states)])

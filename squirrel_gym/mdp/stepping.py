@@ -29,9 +29,9 @@ class SteppedWorld:
 
     def succeeded(self, state: int) -> bool | None:
         """Whether the episode that has just ended in `state` was a success, if that is known."""
-        base, goals = self.problem.base, self.problem.goals
-        if hasattr(base, "s") and goals is not None and not hasattr(base, "goal_states"):
-            return bool(goals[base.s])  # toy-text envs; a wrapper may have changed `state`
+        base, goals, adapter = self.problem.base, self.problem.goals, self.problem.adapter
+        if adapter and goals is not None and not hasattr(base, "goal_states"):
+            return bool(goals[adapter.state(base)])  # a wrapper may have changed `state`
         if "is_success" in self.info:
             return bool(self.info["is_success"])
         unchanged = self.env.observation_space is base.observation_space

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from .adapters import ADAPTERS, adapter_for
 
 Env = gym.Env[Any, Any]
 
 KNOWN_PACKAGES = ("gymnasium", __name__.partition(".")[0])
-KNOWN_ENVS = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)
+KNOWN_ENVS = tuple(adapter.kind for adapter in ADAPTERS)
 STANDARD_WRAPPERS = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
 # These change no outcome, so P still holds. They have to see every step, though.
 OBSERVING_WRAPPERS = (
@@ -40,8 +41,9 @@ def why_table_misleads(env: Env) -> str | None:
     for wrapper in added_wrappers(env):
         if wrapper not in OBSERVING_WRAPPERS:
             return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
-    if getattr(env.unwrapped, "fickle_passenger", False):
-        return "the option fickle_passenger changes behaviour that P does not show"
+    adapter = adapter_for(type(env.unwrapped))
+    if adapter and (option := adapter.unsafe_option(env.unwrapped)):
+        return f"the option {option} changes behaviour that P does not show"
     for layer in layers(env):
         for method in ("step", "reset"):
             if method in vars(layer) or _is_patched(type(layer), method):
