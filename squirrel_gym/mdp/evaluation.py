@@ -14,8 +14,10 @@ from .backups import Backups, passes_at_once, push_forward
 from .making import EnvLike, as_problem
 from .policies import as_probabilities, sample_episodes
 from .problem import Problem
+from .table import Table
 
-_ceilings: WeakKeyDictionary[Problem, float] = WeakKeyDictionary()
+# For each table, by step limit and start.
+_ceilings: WeakKeyDictionary[Table, dict[tuple[int, bytes], float]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,13 @@ def expect(policy: ArrayLike, problem: Problem) -> Expectation:
 
 def ceiling(problem: Problem) -> float:
     """The highest mean return within the step limit, by backward induction."""
-    if problem not in _ceilings:
-        table = problem.table
+    table, key = problem.table, (problem.step_limit, problem.start.tobytes())
+    known = _ceilings.setdefault(table, {})
+    if key not in known:
         backups = Backups(table, 1.0, in_place=False, start=problem.start)
         backups.repeat(problem.step_limit, 1e-15 * float(np.abs(table.expected_reward).max()))
-        _ceilings[problem] = float((problem.start * backups.values).sum())
-    return _ceilings[problem]
+        known[key] = float((problem.start * backups.values).sum())
+    return known[key]
 
 
 def _sampled_score(policy: ArrayLike, problem: Problem, episodes: int, seed: int) -> Score:

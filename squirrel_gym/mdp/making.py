@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -10,11 +11,13 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from ..validation import check_integer, check_names
 from .adapters import ADAPTERS
 from .problem import Problem
-from .trust import KNOWN_PACKAGES, Env, why_table_is_untrusted
+from .trust import KNOWN_PACKAGES, Env
 
 EnvLike = str | Env | Problem
 
-_known: dict[str, tuple[str, Problem]] = {}
+_NAMING_OPTIONS = {name for adapter in ADAPTERS for name in adapter.naming_options}
+# Making Taxi takes longer than training on it, so the tables of plain ids are kept, without envs.
+_kept: dict[str, tuple[object, Problem]] = {}
 
 
 def as_problem(env: EnvLike) -> Problem:
@@ -22,27 +25,29 @@ def as_problem(env: EnvLike) -> Problem:
         return env
     if not isinstance(env, str):
         return Problem(env)
-    # Making Taxi takes longer than training on it, so ids that are known to be plain are kept.
-    spec = gym.registry.get(env)
+    spec, make = gym.registry.get(env), partial(make_env, env)
     if spec is None or not _is_plain(spec):
-        return Problem(make_env(env))
-    recipe, problem = _known.get(env, ("", None))
-    current = repr((spec, [adapter.module_data() for adapter in ADAPTERS]))
-    if problem is None or recipe != current or why_table_is_untrusted(problem.env):
-        problem = Problem(make_env(env))
-        if not problem.why_stepped:
-            _known[env] = current, problem
+        return Problem(make())
+    recipe, kept = _kept.get(env, (None, None))
+    if kept is not None and recipe == _recipe(spec, kept):
+        return kept.detached(make)
+    problem = Problem(make())
+    if not problem.why_stepped:
+        _kept[env] = _recipe(spec, problem), problem.detached(make)
     return problem
 
 
-def is_kept(problem: Problem) -> bool:
-    return any(problem is kept for _, kept in _known.values())
+def _recipe(spec: EnvSpec, problem: Problem) -> object:
+    """All that a kept table, and our trust in it, rest on."""
+    data = problem.adapter.module_data() if problem.adapter else None
+    names = "__init__", "reset", "step"
+    return repr((spec, data)), [getattr(kind, name) for kind in problem.kinds for name in names]
 
 
 def _is_plain(spec: EnvSpec) -> bool:
     """Whether the spec alone decides the env: known code, and no files or large arguments."""
     simple = (
-        type(value) in (bool, int, float) or name == "map_name"
+        type(value) in (bool, int, float) or (type(value) is str and name in _NAMING_OPTIONS)
         for name, value in spec.kwargs.items()
     )
     return str(spec.entry_point).partition(".")[0] in KNOWN_PACKAGES and all(simple)

@@ -1,5 +1,7 @@
 """What training, solving and scoring need to know about an env."""
 
+import copy
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -23,21 +25,42 @@ class Problem:
     def __init__(self, env: Env) -> None:
         if not isinstance(env, gym.Env):
             raise TypeError(f"expected an env id or a gymnasium.Env, not {type(env).__name__}")
-        self.env = env
-        self.base: Any = env.unwrapped
+        self._make_env: Callable[[], Env] = lambda: env
         self.adapter = adapter_for(type(self.base))
-        self.name: str = self.base.spec.id if self.base.spec else type(self.base).__name__
+        self.env_id: str | None = self.base.spec.id if self.base.spec else None
+        self.name = self.env_id or type(self.base).__name__
+        #: The class of each wrapper from the outside in, then that of the env itself.
+        self.kinds = tuple(map(type, trust.layers(env)))
+        self.wrappers = tuple(trust.added_wrappers(env))
         try:
             self.states = numbering(env.observation_space)
             self.actions = numbering(env.action_space)
         except ValueError as error:
-            wrappers = "".join(f" in {kind.__name__}" for kind in trust.added_wrappers(env)[::-1])
+            wrappers = "".join(f" in {kind.__name__}" for kind in self.wrappers[::-1])
             raise ValueError(f"{self.name}{wrappers}: {error}") from None
         if self.states.size * self.actions.size > MAX_PAIRS:
             raise ValueError(
                 f"{self.name} has {self.states.size:,} states and {self.actions.size:,} actions; "
                 f"a table holds at most {MAX_PAIRS:,} pairs of them"
             )
+
+    @cached_property
+    def env(self) -> Env:
+        return self._make_env()
+
+    @cached_property
+    def base(self) -> Any:
+        return self.env.unwrapped
+
+    def detached(self, make_env: Callable[[], Env]) -> "Problem":
+        """A copy that shares this table and holds no env. If it needs one, it calls `make_env`."""
+        if not self.why_stepped:
+            _ = self.step_limit, self.arguments, self.goals  # read while the env is at hand
+        other = copy.copy(self)
+        other._make_env = make_env
+        for name in ("env", "base"):
+            vars(other).pop(name, None)
+        return other
 
     @cached_property
     def step_limit(self) -> int:

@@ -43,7 +43,7 @@ def why_table_misleads(env: Env) -> str | None:
             return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
     adapter = adapter_for(type(env.unwrapped))
     if adapter and (option := adapter.unsafe_option(env.unwrapped)):
-        return f"the option {option} changes behaviour that P does not show"
+        return f"the option {option} can change behaviour that P does not show"
     for layer in layers(env):
         for method in ("step", "reset"):
             if method in vars(layer) or _is_patched(type(layer), method):

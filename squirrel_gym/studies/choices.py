@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 
 from ..mdp.problem import Problem
-from ..mdp.trust import Env, added_wrappers, layers
+from ..mdp.trust import Env, layers
 from ..plugins.fingerprint import Fingerprint, Scope, is_installed
 from ..training.runs import as_json
 
@@ -69,7 +69,7 @@ class EnvChoice:
         return {
             "id": problem.name,
             "args": as_json(problem.arguments),
-            "wrappers": [wrapper.__name__ for wrapper in added_wrappers(problem.env)],
+            "wrappers": [wrapper.__name__ for wrapper in problem.wrappers],
             "step_limit": problem.step_limit,
         }
 

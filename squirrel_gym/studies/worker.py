@@ -16,7 +16,7 @@ from ..mdp.table import Floats
 from ..plugins.contract import complete_settings
 from ..plugins.tracebacks import describe
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
-from ..training.live_run import LiveRun, why_stepwise
+from ..training.live_run import LiveRun
 from .choices import Pickled
 
 CURVE_POINTS = 100
@@ -68,11 +68,9 @@ def run_job(job: Job) -> list[Outcome]:
 
 def _run(job: Job, cls: type, seed: int) -> Outcome:
     started = time.perf_counter()
-    problem = _problem(job.env)
-    # Stepping can change an env, so each use gets a fresh copy.
-    trained_on = Problem(job.env.open()) if why_stepwise(cls, problem, "auto") else problem
-    scored_on = Problem(job.env.open()) if problem.why_stepped else problem
-    live = LiveRun(cls, trained_on, job.episodes, seed, "auto", job.settings)
+    # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
+    problem, scored_on = (_kept_problem(job.env).detached(job.env.open) for _ in range(2))
+    live = LiveRun(cls, problem, job.episodes, seed, "auto", job.settings)
     history = train_with_checkpoints(live, problem, job.checkpoints)
     policy, returns = live.policy(), live.loop.returns
     score = evaluate(policy, scored_on, seed=seed + TEST_SEED_OFFSET)
@@ -84,7 +82,7 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
         "ceiling": score.ceiling,
         "exact": score.exact,
         "steps": int(live.loop.lengths.sum()),
-        **_time_to_learn(history, problem, gamma),
+        **_time_to_learn(history, job.env, gamma),
         "engine": live.engine,
         "seconds": time.perf_counter() - started,
     }
@@ -99,14 +97,14 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
 
 
 @lru_cache(maxsize=16)
-def _problem(env: Pickled) -> Problem:
-    """Kept between jobs, with its table and its ceiling."""
-    return Problem(env.open())
+def _kept_problem(env: Pickled) -> Problem:
+    """Kept between jobs, for its table and its ceiling."""
+    return Problem(env.open()).detached(env.open)
 
 
-def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:
-    known = len(history) and not problem.why_stepped and isinstance(gamma, float)
-    mark = _near_optimal_return(problem, gamma) if known else None
+def _time_to_learn(history: Floats, env: Pickled, gamma: Any) -> dict[str, Any]:
+    known = len(history) and not _kept_problem(env).why_stepped and isinstance(gamma, float)
+    mark = _near_optimal_return(env, gamma) if known else None
     if mark is None:
         return {"reached_95": None, "steps_to_95": None}
     steps = history[history[:, RETURN] >= mark, STEPS]
@@ -114,8 +112,9 @@ def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, A
 
 
 @lru_cache(maxsize=16)
-def _near_optimal_return(problem: Problem, gamma: float) -> float | None:
+def _near_optimal_return(env: Pickled, gamma: float) -> float | None:
     """95% of the way from the random policy's return to that of the optimum for `gamma`."""
+    problem = _kept_problem(env)
     try:
         best = expect(solve(problem, gamma).policy, problem).mean_return
     except ValueError:

@@ -4,16 +4,16 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from ..mdp.making import EnvLike, as_problem, is_kept, make_env
+from ..mdp.making import EnvLike, as_problem
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
-from ..mdp.trust import OBSERVING_WRAPPERS, added_wrappers
+from ..mdp.trust import OBSERVING_WRAPPERS
 from ..plugins.contract import complete_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
-from .live_run import DEFAULT_EPISODES, LiveRun, why_stepwise
+from .live_run import DEFAULT_EPISODES, LiveRun
 from .progress import progress_bar
 from .runs import Run, versions
 
@@ -36,8 +36,6 @@ def train(
     along the way. Each of the run's `notes` is also a TrainingWarning.
     """
     cls, problem = find_agent(agent), as_problem(env)
-    if isinstance(env, str) and is_kept(problem) and why_stepwise(cls, problem, engine):
-        problem = Problem(make_env(env))  # another thread could be stepping a kept one
     live = LiveRun(cls, problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
         history = train_with_checkpoints(live, problem, checkpoints, report)
@@ -57,7 +55,7 @@ def _finished_run(
 ) -> Run:
     policy, q = live.policy(), live.q()
     as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
-    wrappers = (kind for kind in added_wrappers(problem.env) if kind not in OBSERVING_WRAPPERS)
+    wrappers = (kind for kind in problem.wrappers if kind not in OBSERVING_WRAPPERS)
     return Run(
         policy=policy,
         q=q,
@@ -67,7 +65,7 @@ def _finished_run(
         agent=name,
         settings=complete_settings(type(live.agent), settings),
         seed=int(seed),
-        env_id=problem.base.spec.id if problem.base.spec else None,
+        env_id=problem.env_id,
         env_args=dict(problem.arguments),
         wrappers=[kind.__name__ for kind in wrappers],
         step_limit=problem.step_limit,

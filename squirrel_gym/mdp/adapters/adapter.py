@@ -1,11 +1,15 @@
 """What an adapter tells of its env. Each method takes the unwrapped env."""
 
+import inspect
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..table import Flags
 
 RIGHT, LEFT, UP, DOWN = (0, 1), (0, -1), (-1, 0), (1, 0)
+_UNKNOWN: Any = object()
 
 
 class GridMap(NamedTuple):
@@ -19,7 +23,11 @@ class GridMap(NamedTuple):
 
 class Adapter(ABC):
     #: The env's class. It samples its `P` with one draw in each reset and each step.
-    kind: type
+    kind: type[Any]
+    #: The options whose whole effect shows in `P` and the start. Any other must be at its default.
+    safe_options: tuple[str, ...]
+    #: The options whose text picks a part of `module_data`.
+    naming_options: tuple[str, ...] = ()
 
     @abstractmethod
     def goals(self, env: Any) -> Flags:
@@ -40,5 +48,18 @@ class Adapter(ABC):
         return None
 
     def unsafe_option(self, env: Any) -> str | None:
-        """Name an option in use that `P` does not show."""
+        """Name an option that is, or may be, in use and is not known to be safe."""
+        parameters = inspect.signature(self.kind).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        values = dict(env.spec.kwargs) if env.spec else {}
+        if type(env) is not self.kind:  # a subclass's own options are its own affair
+            values = defaults | {name: values[name] for name in values.keys() & defaults.keys()}
+        elif env.spec:
+            values = defaults | values
+        for name in defaults | values:
+            if name not in ("render_mode", *self.safe_options):
+                # An env that was not made by id shows an option only as an attribute, if at all.
+                value = getattr(env, name, values.get(name, _UNKNOWN))
+                if name not in defaults or not np.array_equal(value, defaults[name]):
+                    return name
         return None

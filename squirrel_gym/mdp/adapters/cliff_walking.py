@@ -11,6 +11,7 @@ from .adapter import DOWN, LEFT, RIGHT, UP, Adapter, GridMap
 
 class CliffWalking(Adapter):
     kind = CliffWalkingEnv
+    safe_options = ("is_slippery",)
 
     def goals(self, env: Any) -> Flags:
         return np.asarray(np.arange(env.nS) == env.nS - 1)

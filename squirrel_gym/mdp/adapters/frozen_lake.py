@@ -11,6 +11,8 @@ from .adapter import DOWN, LEFT, RIGHT, UP, Adapter, GridMap
 
 class FrozenLake(Adapter):
     kind = frozen_lake.FrozenLakeEnv
+    safe_options = ("desc", "map_name", "is_slippery", "success_rate", "reward_schedule")
+    naming_options = ("map_name",)
 
     def goals(self, env: Any) -> Flags:
         return np.isin(env.desc, b"G").ravel()

@@ -11,10 +11,12 @@ from .adapter import Adapter
 
 class Taxi(Adapter):
     kind = taxi.TaxiEnv
+    # Not fickle_passenger, which leaves P as it is. Without it, fickle_probability does nothing.
+    safe_options = ("is_rainy", "rainy_probability", "fickle_probability")
 
     def goals(self, env: Any) -> Flags:
         _, _, passenger, destination = np.array([[*env.decode(state)] for state in env.P]).T
         return np.asarray(passenger == destination)
 
-    def unsafe_option(self, env: Any) -> str | None:
-        return "fickle_passenger" if getattr(env, "fickle_passenger", False) else None
+    def module_data(self) -> object:
+        return taxi.MAP
