@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -15,7 +16,26 @@ from .single import solve, train
 from .viewing import play, watch
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _CarriedError(Exception):
+    """Takes its cause past click."""
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        from ..plugins.tracebacks import place_of
+
+        # Raised by an agent or an env, these would pass for Ctrl-C, a closed pager and success.
+        try:
+            return super().invoke(ctx)
+        except (EOFError, BrokenPipeError, SystemExit) as error:
+            if isinstance(error, EOFError) or place_of(error):
+                raise _CarriedError from error
+            raise
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(VERSION, prog_name="squirrel-gym")
 @click.option("--debug", is_flag=True, help="Show the traceback of an error.")
 def cli(debug: bool) -> None:
@@ -55,6 +75,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _one_line(error: Exception) -> str:
     from ..plugins.tracebacks import describe, place_of
 
+    if isinstance(error, _CarriedError) and error.__cause__:
+        return describe(error.__cause__)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, LookupError | ArithmeticError) or place_of(error) or not str(error):
