@@ -43,8 +43,6 @@ def watch(
 ) -> None:
     """Watch a saved run (run.npz, or its folder), or an agent trained on the spot."""
     from ..mdp.problem import Problem
-    from ..plugins.contract import complete_settings
-    from ..plugins.discovery import find_agent
     from ..training.runs import load
     from ..training.train import train
     from ..viewer.watching import MOST_GIF_STEPS, Playback
@@ -70,8 +68,7 @@ def watch(
     else:
         problem = options.open_problem(env, env_args | _FRAMES, maze, step_limit)
     if not is_saved:
-        complete_settings(find_agent(source), settings)
-        run = train(source, problem, episodes=episodes, seed=seed, **settings)
+        run = train(source, problem, episodes=episodes, seed=seed, settings=settings)
 
     playback = Playback(problem, run.policy, run.q, seed=seed, **how)
     if gif:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol, TypeVar, overload
@@ -71,19 +71,43 @@ def checks_bounds(cls: type) -> bool:
     return bool(vars(cls)[_MARK]["boundscheck"])
 
 
-@lru_cache(maxsize=256)
+# Parameters are read from code objects, and never kept. A class can be edited at any time, and
+# `inspect.signature` is slow and, from Python 3.14, evaluates annotations that may not exist.
+def _plain_function(method: Any) -> Any:
+    """The function behind any decorators, or None if `method` is some other kind of thing."""
+    function = inspect.unwrap(method)
+    return function if inspect.isfunction(function) else None
+
+
+def _keyword_defaults(function: Any) -> dict[str, Any]:
+    code, defaults = function.__code__, function.__kwdefaults__ or {}
+    names = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+    return {name: defaults.get(name, inspect.Parameter.empty) for name in names}
+
+
+def _accepts(function: Any, count: int) -> bool:
+    code = function.__code__
+    return bool(count <= code.co_argcount or code.co_flags & inspect.CO_VARARGS)
+
+
+def _needs_more(function: Any, count: int) -> bool:
+    required = function.__code__.co_argcount - len(function.__defaults__ or ())
+    keywords = _keyword_defaults(function).values()
+    return required > count or any(value is inspect.Parameter.empty for value in keywords)
+
+
 def contract_breaches(cls: type) -> tuple[str, ...]:
     """Each method that is missing or cannot be called as the loop calls it."""
     breaches = []
     for name, parameters in _SIGNATURES.items():
         wanted = f"{name}({', '.join(['self', *parameters])})"
-        method = getattr(cls, name, None)
+        method, count = getattr(cls, name, None), 1 + len(parameters)
         if inspect.isfunction(method):
-            try:
-                inspect.signature(method).bind_partial(cls, *parameters)
-                if name != "__init__":  # settings may be required
-                    inspect.signature(method).bind(cls, *parameters)
-            except TypeError:
+            function = _plain_function(method) or method
+            # Settings may be required.
+            if not _accepts(function, count) or (
+                name != "__init__" and _needs_more(function, count)
+            ):
                 breaches.append(f"change the method's signature to {wanted}")
         elif name == "__init__" or not (callable(method) or name == "start_episode"):
             breaches.append(f"add the method {wanted}")
@@ -100,28 +124,52 @@ class Setting:
         return self.default is inspect.Parameter.empty
 
 
-@lru_cache(maxsize=256)
 def settings_of(cls: type) -> dict[str, Setting]:
     """The keyword-only parameters, and those of the bases to which `**settings` are passed on."""
     docs = "\n".join(f"{base.__doc__}\n{base.__init__.__doc__}" for base in cls.__mro__)  # type: ignore[misc]
     found: dict[str, Setting] = {}
     for base in cls.__mro__[:-1]:
-        if "__init__" not in vars(base):
-            continue
-        parameters = inspect.signature(vars(base)["__init__"]).parameters.values()
-        for parameter in parameters:
-            if parameter.kind is parameter.KEYWORD_ONLY:
-                line = re.search(rf"^\s*{parameter.name}: (.+)", docs, re.MULTILINE)
-                found.setdefault(
-                    parameter.name, Setting(parameter.default, line[1] if line else "")
-                )
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-            break
+        if function := _plain_function(vars(base).get("__init__")):
+            for name, default in _keyword_defaults(function).items():
+                found.setdefault(name, Setting(default, _help_line(name, docs)))
+            if not function.__code__.co_flags & inspect.CO_VARKEYWORDS:
+                break
     return found
+
+
+@lru_cache(maxsize=1024)
+def _help_line(name: str, docs: str) -> str:
+    line = re.search(rf"^\s*{name}: (.+)", docs, re.MULTILINE)
+    return line[1] if line else ""
 
 
 def summary_of(cls: type) -> str:
     return (cls.__doc__ or "").strip().partition("\n")[0]
+
+
+def merge_settings(
+    settings: Any, keywords: Mapping[str, Any], known: Collection[str]
+) -> dict[str, Any]:
+    """Join what a call was given as `settings={...}` and as keywords. `known` are the agent's."""
+    if settings is None:
+        return dict(keywords)
+    is_table = isinstance(settings, Mapping)
+    if "settings" in known and not (is_table and all(name in known for name in settings)):
+        return {"settings": settings, **keywords}  # the agent has a setting of that very name
+    if not is_table:
+        raise TypeError(f"settings must be a dict of names and values, not {settings!r}")
+    if twice := sorted(settings.keys() & keywords.keys()):
+        raise TypeError(f"{twice[0]!r} is given both in settings and as a keyword")
+    return {**settings, **keywords}
+
+
+def as_kind_of(default: Any, value: Any) -> Any:
+    """`value`, with lists made tuples where `default` has them. TOML and JSON have only lists."""
+    if not (isinstance(default, tuple) and isinstance(value, list)):
+        return value
+    if len(value) != len(default):
+        return tuple(as_kind_of(default[0] if default else None, item) for item in value)
+    return getattr(default, "_make", tuple)(map(as_kind_of, default, value))
 
 
 def complete_settings(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,7 +180,7 @@ def complete_settings(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
     for name, setting in known.items():
         if setting.required and name not in given:
             raise ValueError(f"{cls.__name__} needs a value for its setting {name!r}")
-        value = given.get(name, setting.default)
+        value = as_kind_of(setting.default, given.get(name, setting.default))
         # People type 1 for 1.0, but in compiled code an integer can never become a fraction.
         as_float = type(value) is int and isinstance(setting.default, float)
         settings[name] = float(value) if as_float else value

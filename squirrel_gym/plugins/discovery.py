@@ -1,10 +1,8 @@
 """Finding agents: by entry point, by `module:Class` or by `file.py:Class`."""
 
-import hashlib
 import importlib
 import sys
-import types
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -13,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..validation import check_names, suggestion
-from .contract import build_agent
+from .agent_files import run_file
+from .contract import build_agent, merge_settings, settings_of
+from .tracebacks import describe
 
 GROUP = "squirrel_gym.agents"
 
@@ -81,10 +81,30 @@ def agent_name(agent: AgentLike) -> str:
 
 
 def make_agent(
-    agent: AgentLike, n_states: int, n_actions: int, seed: int | None = None, **settings: Any
+    agent: AgentLike,
+    n_states: int,
+    n_actions: int,
+    seed: int | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
 ) -> Any:
-    """Make an agent for a loop of your own. Call its `start_episode` before each episode."""
-    return build_agent(find_agent(agent), n_states, n_actions, seed, settings)
+    """Make an agent for a loop of your own. Call its `start_episode` before each episode.
+
+    Args:
+        agent: A name, `module:Class`, `file.py:Class` or a class.
+        n_states: The number of states, which are counted from 0.
+        n_actions: The number of actions, likewise.
+        seed: Seeds the agent's generator as `train` does. None gives a new stream each time.
+        settings: The agent's settings, for names that this function uses itself, such as `seed`.
+        **more_settings: Its other settings.
+
+    Returns:
+        The untrained agent.
+    """
+    cls = find_agent(agent)
+    settings = merge_settings(settings, more_settings, settings_of(cls))
+    return build_agent(cls, n_states, n_actions, seed, settings)
 
 
 def _matches(name: str) -> list[Plugin]:
@@ -95,20 +115,22 @@ def _matches(name: str) -> list[Plugin]:
 def _scan(search_path: tuple[str, ...]) -> list[Plugin]:
     """Reading every distribution's metadata takes longer than a training run, so it is kept."""
     return [
-        Plugin(entry.name, entry.dist.name, entry.dist.version, entry.value)
+        Plugin(entry.name, entry.dist.name, entry.dist.version, _without_extras(entry.value))
         for entry in entry_points(group=GROUP)
         if entry.dist is not None
     ]
 
 
+def _without_extras(target: str) -> str:
+    return target.partition("[")[0]
+
+
 def _load(target: str, description: str) -> type:
     place, _, name = (part.strip() for part in target.rpartition(":"))
     try:
-        module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        module = run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     except (Exception, SystemExit) as error:
-        raise PluginError(
-            f"cannot load the agent {description}: {type(error).__name__}: {error}"
-        ) from error
+        raise PluginError(f"cannot load the agent {description}: {describe(error)}") from error
     found: object = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)  # type: ignore[arg-type, return-value]
     if not isinstance(found, type):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
@@ -117,22 +139,6 @@ def _load(target: str, description: str) -> type:
             + suggestion(name, classes)
         )
     return found
-
-
-def _run_file(path: Path) -> types.ModuleType:
-    """Run a file as a module, afresh whenever its text has changed."""
-    path, source = path.resolve(), path.read_bytes()
-    name = f"agent_file_{hashlib.sha256(source).hexdigest()[:16]}"
-    if name not in sys.modules or sys.modules[name].__file__ != str(path):
-        sys.modules[name] = module = types.ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            with _importing_from(path.parent):
-                exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
 
 
 @contextmanager

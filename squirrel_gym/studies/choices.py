@@ -2,21 +2,18 @@
 
 import hashlib
 import io
-import marshal
 import pickle
-import sys
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
-
-import cloudpickle
 
 from ..mdp.problem import Problem
 from ..mdp.trust import Env, layers
-from ..plugins.fingerprint import Fingerprint, Scope, is_installed
+from ..plugins.agent_files import package_holding
+from ..plugins.fingerprint import Fingerprint, Scope
 from ..training.runs import as_json
+from .packing import pack, user_modules
 
 _OURS = __name__.partition(".")[0]
 
@@ -41,10 +38,11 @@ class AgentChoice:
     @classmethod
     def of(cls, label: str, agent: type) -> "AgentChoice":
         code = Fingerprint([agent], Scope(agent))
-        # Not the script that starts the study: editing its number of seeds changes no agent.
-        files = (getattr(module, "__file__", None) for module in _modules(code.modules))
-        sources = [Path(file).read_bytes() for file in files if file and Path(file).is_file()]
-        return cls(label, agent, Pickled(digest(code.digest, *sources), _pack(agent, code.modules)))
+        identity = digest(code.digest, *_sources(code.modules))
+        try:
+            return cls(label, agent, Pickled(identity, pack(agent, code.modules)))
+        except (pickle.PicklingError, TypeError) as error:
+            raise ValueError(f"it cannot be copied to a worker: {error}") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +56,7 @@ class EnvChoice:
         problem = Problem(env)
         code = Fingerprint(map(type, layers(env)), Scope(object)) if _is_custom(env) else None
         try:
-            data = _pack(env, code.modules if code else ())
+            data = pack(env, code.modules if code else ())
             identity = _env_identity(problem)
         except (pickle.PicklingError, TypeError) as error:
             raise ValueError(f"{label} cannot be copied to a worker: {error}") from error
@@ -109,27 +107,14 @@ def _env_identity(problem: Problem) -> str:
     return digest(str(problem.step_limit), *(array.tobytes() for array in (*arrays, *extras)))
 
 
-def _modules(names: Iterable[str]) -> list[Any]:
-    others = (name for name in sorted(names) if name.partition(".")[0] not in (_OURS, "__main__"))
-    return [sys.modules[name] for name in others if name in sys.modules]
-
-
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, item: Any) -> Any:
-        if isinstance(item, CodeType):  # cloudpickle drops the file's name, which errors need
-            return marshal.loads, (marshal.dumps(item),)
-        return super().reducer_override(item)
-
-
-def _pack(thing: object, module_names: Iterable[str]) -> bytes:
-    """Local code travels whole, since a worker may lack the file or hold an older version."""
-    local = [m for m in _modules(module_names) if not is_installed(m.__name__.partition(".")[0])]
-    for module in local:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        file = io.BytesIO()
-        _Packer(file).dump(thing)
-        return file.getvalue()
-    finally:
-        for module in local:
-            cloudpickle.unregister_pickle_by_value(module)
+def _sources(module_names: set[str]) -> list[bytes]:
+    """The text of these modules, and of all that an agent's file can import from beside it."""
+    # Not the script that starts the study: editing its number of seeds changes no agent.
+    texts = set()
+    for module in user_modules(module_names):
+        if package := package_holding(module.__name__):
+            found = package.reachable_sources().items()
+            texts |= {name.encode() + source.content for name, source in found if source}
+        elif (file := getattr(module, "__file__", None)) and Path(file).is_file():
+            texts.add(Path(file).read_bytes())
+    return sorted(texts)

@@ -9,7 +9,7 @@ from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS
-from ..plugins.contract import complete_settings
+from ..plugins.contract import complete_settings, merge_settings, settings_of
 from ..plugins.discovery import AgentLike, agent_name, find_agent
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
@@ -27,15 +27,28 @@ def train(
     engine: str = "auto",
     checkpoints: int = 0,
     progress: bool | None = None,
-    **settings: Any,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
 ) -> Run:
-    """Train `agent`, a name or a class, with its `settings` on `env`, an id or an instance.
+    """Train an agent on an env.
 
-    The compiled engine is used wherever it gives the same bits as stepping the env. `engine` can
-    force "stepwise", or insist on "compiled". The greedy policy is scored at `checkpoints` points
-    along the way. Each of the run's `notes` is also a TrainingWarning.
+    Args:
+        agent: A name, `module:Class`, `file.py:Class` or a class.
+        env: An id or an instance.
+        episodes: Episodes of training.
+        seed: Seeds the env, and a stream of the agent's own.
+        engine: "auto" compiles wherever that gives the same bits as stepping the env. "stepwise"
+            forces stepping, and "compiled" raises instead of falling back to it.
+        checkpoints: How many times the greedy policy is scored along the way.
+        progress: Whether to show a progress bar. None shows one in terminals and notebooks.
+        settings: The agent's settings, for names that `train` uses itself, such as `episodes`.
+        **more_settings: Its other settings, as in `alpha=0.1`.
+
+    Returns:
+        The finished run. Each of its `notes` is also given as a TrainingWarning.
     """
     cls, problem = find_agent(agent), as_problem(env)
+    settings = merge_settings(settings, more_settings, settings_of(cls))
     live = LiveRun(cls, problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
         history = train_with_checkpoints(live, problem, checkpoints, report)

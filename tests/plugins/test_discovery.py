@@ -43,6 +43,12 @@ def test_two_plugins_with_one_name_both_stay_reachable(install):
     assert [type(sg.make_agent(name, 1, 1)).__name__ for name in names] == ["Plain", "Sarsa"]
 
 
+@pytest.mark.parametrize("target", ["support:Plain [extra]", "support : Plain[one, two]"])
+def test_an_entry_point_may_name_extras(install, target):
+    install("extended", f"plain = {target}")
+    assert type(sg.make_agent("plain", 1, 1)).__name__ == "Plain"
+
+
 def test_agents_without_packaging(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for mark in (1, 2):
