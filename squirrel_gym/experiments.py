@@ -10,11 +10,12 @@ from typing import Any
 
 from .files import FilePath
 from .mdp.trust import Env
+from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
 from .studies.pools import open_pool
 from .studies.results import Results
 from .studies.runner import run_plan
-from .studies.spec import DEFAULT_SEEDS, make_plan, read_plan
+from .studies.spec import DEFAULT_SEEDS, make_plan, read_plan, setting_names
 from .studies.store import Store
 from .training.checkpoints import DEFAULT_CHECKPOINTS
 from .training.diagnosis import TrainingWarning
@@ -31,26 +32,42 @@ def compare(
     seeds: int | Sequence[int] = DEFAULT_SEEDS,
     episodes: int = DEFAULT_EPISODES,
     checkpoints: int = DEFAULT_CHECKPOINTS,
+    engine: str = "auto",
     out: FilePath | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
-    **settings: Any,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
 ) -> Results:
-    """Train and score every agent on every env, on seeds 0 to `seeds - 1`.
+    """Train and score every agent on every env and seed.
 
-    A setting goes to the agents that have it, and a list of values is a sweep. The other
-    arguments are those of `study`.
+    Args:
+        agents: Names, `file.py:Class`, classes, or dicts of `name`, `label` and `settings`.
+        envs: Ids, instances, or dicts of `id`, `label`, `args` and `step_limit`.
+        seeds: A count, for seeds from 0, or a list.
+        episodes: Episodes of each run.
+        checkpoints: How many times the greedy policy is scored in a run.
+        engine: "auto", "stepwise", or "compiled", which raises if a run cannot be compiled.
+        out, workers, scheduler, executor, progress: As for `study`.
+        settings: Settings whose names `compare` uses itself, such as `episodes`.
+        **more_settings: Other settings. Each goes to the agents that have it, and a list of values
+            is a sweep.
+
+    Returns:
+        Every run's row, and the statistics.
     """
+    known = setting_names(agents) if settings is not None else ()
     spec = {
         "title": "Comparison",
         "agents": agents,
         "envs": envs,
-        "settings": settings,
+        "settings": merge_settings(settings, more_settings, known),
         "seeds": seeds,
         "episodes": episodes,
         "checkpoints": checkpoints,
+        "engine": engine,
     }
     return study(
         spec, out, workers=workers, scheduler=scheduler, executor=executor, progress=progress
@@ -61,21 +78,34 @@ def study(
     spec: FilePath | Mapping[str, Any],
     out: FilePath | None = None,
     *,
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
 ) -> Results:
-    """Run the study in a TOML file, or in a dict with the same keys.
+    """Run the study that a file describes.
 
-    With `out`, results are stored there as they finish, running again resumes, and a report is
-    written. Runs go to `workers` processes (one a core by default), to the Dask cluster at
-    `scheduler`, or to an `executor` of your own.
+    Args:
+        spec: A TOML file, or a dict with the same keys.
+        out: A folder. Results are stored there as they finish, running again resumes, and a report
+            is written.
+        engine: Takes the place of the study's own `engine`.
+        workers: How many processes to use; by default, one a core.
+        scheduler: The address of a Dask cluster to run on instead.
+        executor: An executor of your own to run on instead.
+        progress: Whether to show a progress bar. None shows one in terminals and notebooks.
+
+    Returns:
+        Every run's row, and the statistics. Failed runs, and each agent that had to fall back to
+        Python, are also reported in a TrainingWarning.
     """
+    overrides = {} if engine is None else {"engine": engine}
     if isinstance(spec, Mapping):
-        plan = make_plan(spec, f"sg.study({pprint.pformat(dict(spec), sort_dicts=False)})")
+        spec = {**spec, **overrides}
+        plan = make_plan(spec, f"sg.study({pprint.pformat(spec, sort_dicts=False)})")
     else:
-        plan = read_plan(spec)
+        plan = read_plan(spec, **overrides)
     folder = None if out is None else Path(out)
     with open_pool(workers, scheduler, executor) as pool, closing(Store(folder)) as store:
         results = run_plan(plan, store, pool, progress)
@@ -85,6 +115,8 @@ def study(
             write_study(results, store, folder)
     for path in results.kept:
         warnings.warn(f"an earlier file was in the way, and is kept as {path}", stacklevel=2)
+    for agent, note in results.fallbacks.items():
+        warnings.warn(f"{agent}: {note}", TrainingWarning, stacklevel=2)
     if results.failed:
         first = results.failed_rows[0]
         message = f"{results.failed} runs failed; the first, of {first['agent']}: {first['error']}"

@@ -24,6 +24,7 @@ _MOST_ROWS = 20
 @options.env
 @options.episodes
 @click.option("--seeds", default=10, help="Runs of each agent on each env.")
+@options.engine("auto")
 @options.workers
 @options.out("Store results and write report.html here.")
 @options.as_json
@@ -56,6 +57,7 @@ def compare(
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
+@options.engine(None)
 @options.workers
 @options.out("Store results and write report.html here. Running again resumes.", required=True)
 @options.as_json
@@ -64,14 +66,12 @@ def study(file: Path, **how: Any) -> int:
     return _run(file, **how)
 
 
-def _run(
-    spec: Any, out: Path | None, workers: int | None, scheduler: str | None, as_json: bool
-) -> int:
+def _run(spec: Any, out: Path | None, as_json: bool, **how: Any) -> int:
     from .. import experiments
     from ..reports import wording
 
     with results_alone(as_json):
-        results = experiments.study(spec, out, workers=workers, scheduler=scheduler)
+        results = experiments.study(spec, out, **how)
     if as_json:
         click.echo(results.to_json())
         return int(results.failed > 0)

@@ -75,6 +75,12 @@ workers = _together(
 )
 
 
+def engine(default: str | None) -> Callable[[Command], Command]:
+    engines = click.Choice(["auto", "compiled", "stepwise"])
+    help = "Insist on one engine." + ("" if default else "  [default: the file's]")
+    return click.option("--engine", type=engines, default=default, help=help)
+
+
 def out(help: str, required: bool = False) -> Callable[[Command], Command]:
     folder = click.Path(file_okay=False, writable=True, path_type=Path)
     return click.option("--out", type=folder, metavar="FOLDER", required=required, help=help)

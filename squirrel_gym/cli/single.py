@@ -22,7 +22,7 @@ _WIDEST_MAP_PRINTED = 40
 @options.env
 @options.episodes
 @options.seed
-@click.option("--engine", type=click.Choice(["auto", "compiled", "stepwise"]), default="auto")
+@options.engine("auto")
 @options.out("Save run.npz and plots here.")
 @options.as_json
 def train(
@@ -47,12 +47,19 @@ def train(
     from ..training.checkpoints import DEFAULT_CHECKPOINTS
 
     with results_alone(as_json):
-        complete_settings(find_agent(agent), settings)  # --set seed=1 is a mistake, not a seed
+        complete_settings(find_agent(agent), settings)  # fail before a folder is made
         problem = options.open_problem(env, env_args, maze, step_limit)
         if out:
             out.mkdir(parents=True, exist_ok=True)  # better to fail before training than after
-        how = {"engine": engine, "checkpoints": DEFAULT_CHECKPOINTS if out else 0}
-        run = training.train(agent, problem, episodes=episodes, seed=seed, **how, **settings)  # type: ignore[arg-type]
+        run = training.train(
+            agent,
+            problem,
+            episodes=episodes,
+            seed=seed,
+            engine=engine,
+            checkpoints=DEFAULT_CHECKPOINTS if out else 0,
+            settings=settings,
+        )
         score = evaluate(run.policy, problem, seed=seed + 1)
         if out:
             from ..reports.folder import write_run

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass, replace
 
+from ..compiler.failures import CompileError
 from .plan import Setup
 from .pools import Pool
 from .worker import Job, Outcome, failure, run_job
@@ -29,7 +30,7 @@ class Backlog:
         seeds = [self.seeds.popleft() for _ in range(max(1, int(count)))]
         setup, with_example, self.needs_example = self.setup, self.needs_example, False
         pickles = setup.agent.pickled, setup.settings, setup.env.pickled
-        return Job(*pickles, setup.episodes, setup.checkpoints, seeds, with_example)
+        return Job(*pickles, setup.episodes, setup.checkpoints, setup.engine, seeds, with_example)
 
 
 def execute(backlogs: list[Backlog], pool: Pool) -> Iterator[list[tuple[Setup, list[Outcome]]]]:
@@ -50,7 +51,7 @@ def execute(backlogs: list[Backlog], pool: Pool) -> Iterator[list[tuple[Setup, l
             running[_submit(pool, job)] = backlog, job
             if backlog.seeds:
                 waiting.append(backlog)
-        arrived = []
+        arrived, refusal = [], None
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             backlog, job = running.pop(future)
             if (error := future.exception()) is None:
@@ -58,6 +59,8 @@ def execute(backlogs: list[Backlog], pool: Pool) -> Iterator[list[tuple[Setup, l
                 seconds = sum(outcome.facts.get("seconds", 0) for outcome in outcomes)
                 backlog.seconds_per_run = max(seconds / len(outcomes), 1e-4)
                 arrived.append((backlog.setup, outcomes))
+            elif isinstance(error, CompileError):
+                refusal = error
             elif not alone:
                 suspects.append((backlog, job))
             elif len(job.seeds) > 1:
@@ -66,6 +69,10 @@ def execute(backlogs: list[Backlog], pool: Pool) -> Iterator[list[tuple[Setup, l
                 reason = f"its worker died or could not take it ({type(error).__name__})"
                 arrived.append((backlog.setup, [failure(job.seeds[0], reason)]))
         yield arrived
+        if refusal:
+            for future in running:
+                future.cancel()
+            raise refusal
 
 
 def _submit(pool: Pool, job: Job) -> Future[list[Outcome]]:

@@ -20,6 +20,7 @@ class Setup:
     env: EnvChoice
     episodes: int
     checkpoints: int
+    engine: str
 
     @cached_property
     def all_settings(self) -> dict[str, Any]:
@@ -30,6 +31,8 @@ class Setup:
         """Names the setup's stored results, and changes with anything that they depend on."""
         settings = json.dumps(self.all_settings, sort_keys=True, default=content_digest)
         sizes = f"{self.episodes} {self.checkpoints} {VERSION}"
+        if self.engine != "auto":  # a row must not answer for an engine that it did not run on
+            sizes += f" {self.engine}"
         return digest(self.agent.pickled.identity, self.env.pickled.identity, settings, sizes)
 
     def facts(self) -> dict[str, Any]:
@@ -39,6 +42,7 @@ class Setup:
             "env": self.env.facts(),
             "episodes": self.episodes,
             "checkpoints": self.checkpoints,
+            "engine": self.engine,
         }
 
 

@@ -81,6 +81,16 @@ class Results:
     def failed_rows(self) -> list[dict[str, Any]]:
         return [row for row in (*self.rows, *self.retest_rows) if row["error"]]
 
+    @property
+    def fallbacks(self) -> dict[str, str]:
+        """For each agent that is marked to be compiled but ran as Python, the first note of why."""
+        notes: dict[str, str] = {}
+        for sample in (*self.samples, *self.retests.values()):
+            for outcome in sample.finished:
+                if "fallback" in outcome.facts:
+                    notes.setdefault(sample.setup.agent.label, outcome.facts["fallback"])
+        return notes
+
     @cached_property
     def leaders(self) -> dict[str, list[Sample]]:
         """For each env, every agent at its best settings, best first; on fresh seeds if swept."""

@@ -14,10 +14,16 @@ import numpy as np
 
 from ..files import FilePath, read_text
 from ..mdp.making import make_env
-from ..plugins.contract import build_agent, complete_settings, contract_breaches, settings_of
+from ..plugins.contract import (
+    as_kind_of,
+    build_agent,
+    complete_settings,
+    contract_breaches,
+    settings_of,
+)
 from ..plugins.discovery import agent_name, find_agent
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
-from ..training.live_run import DEFAULT_EPISODES, MAX_EPISODES
+from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
 from ..validation import check_integer, check_names
 from .choices import AgentChoice, EnvChoice
 from .plan import Plan, Setup, settings_label
@@ -26,7 +32,7 @@ DEFAULT_SEEDS = 10
 MAX_RUNS, MAX_SETUPS, MAX_SEED = 1_000_000, 100_000, 2**32 - 1
 MAX_FILE_BYTES = 2**24
 
-_KEYS = ("title", "agents", "envs", "settings", "seeds", "episodes", "checkpoints")
+_KEYS = ("title", "agents", "envs", "settings", "seeds", "episodes", "checkpoints", "engine")
 _Grid = dict[str, list[Any]]
 
 
@@ -44,10 +50,10 @@ class _EnvEntry(NamedTuple):
     label: str | None
 
 
-def read_plan(path: FilePath) -> Plan:
+def read_plan(path: FilePath, **overrides: Any) -> Plan:
     try:
         text = read_text(path, MAX_FILE_BYTES)
-        spec = {"title": Path(path).stem, **_parse_toml(text)}
+        spec = {"title": Path(path).stem, **_parse_toml(text), **overrides}
         return make_plan(spec, text.replace("\r\n", "\n"), Path(path).parent)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
@@ -70,6 +76,8 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
     episodes = check_integer("episodes", spec.get("episodes", DEFAULT_EPISODES), 1, MAX_EPISODES)
     checkpoints = spec.get("checkpoints", DEFAULT_CHECKPOINTS)
     checkpoints = check_integer("checkpoints", checkpoints, 0, MAX_CHECKPOINTS)
+    engine = spec.get("engine", "auto")
+    check_names("engine", [engine], ENGINES)
     seeds = _seeds(spec.get("seeds", DEFAULT_SEEDS))
     agents = _agent_entries(spec, folder)
     env_entries = [_env_entry(key, entry, folder) for key, entry in _entries(spec, "envs")]
@@ -83,8 +91,13 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
         )
 
     envs = _env_choices(env_entries)
+    for agent, env in itertools.product(agents, envs):
+        with _at(f"{agent.key} ({agent.choice.label}) on {env.label}"):
+            why_stepwise(agent.choice.cls, env.problem, engine)  # raises if it cannot be used
     variants = [(a.choice, settings) for a in agents for settings in _expand(a, envs[0])]
-    setups = (Setup(*variant, env, episodes, checkpoints) for env in envs for variant in variants)
+    setups = (
+        Setup(*variant, env, episodes, checkpoints, engine) for env in envs for variant in variants
+    )
     distinct = {(setup.agent.label, setup.env.label, setup.key): setup for setup in setups}
     return Plan(title, list(distinct.values()), list(seeds), recipe)
 
@@ -127,9 +140,29 @@ def _seeds(value: Any) -> range | list[int]:
     return seeds
 
 
-def _grid(key: str, settings: Any) -> _Grid:
-    _typed(key, settings, Mapping, "a table of settings")
-    return {name: _as_list(f"{key}.{name}", values) for name, values in settings.items()}
+def _grid(key: str, settings: Mapping[str, Any], cls: type) -> _Grid:
+    defaults = {name: setting.default for name, setting in settings_of(cls).items()}
+    return {
+        name: _values(f"{key}.{name}", given, defaults.get(name))
+        for name, given in settings.items()
+    }
+
+
+def _values(key: str, given: Any, default: Any) -> list[Any]:
+    """The values to sweep. A tuple setting is swept only by a list of things like its default."""
+    if not isinstance(default, tuple):
+        return _as_list(key, given)
+    given = np.asarray(given).tolist() if isinstance(given, np.ndarray | range) else given
+    is_sweep = isinstance(given, list) and _depth(given) > _depth(default)
+    return [as_kind_of(default, value) for value in (_as_list(key, given) if is_sweep else [given])]
+
+
+def _depth(value: Any) -> int:
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list | tuple) else 0
+
+
+def _settings_table(key: str, holder: Mapping[str, Any]) -> Any:
+    return _typed(key, holder.get("settings", {}), Mapping, "a table of settings")
 
 
 def _distinct(label: str, taken: Any) -> str:
@@ -137,26 +170,49 @@ def _distinct(label: str, taken: Any) -> str:
     return next(each for each in itertools.chain([label], numbered) if each not in taken)
 
 
-def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
-    shared = _grid("settings", spec.get("settings", {}))
-    entries: list[_AgentEntry] = []
-    choices: dict[tuple[str, type], AgentChoice] = {}
+def setting_names(agents: Any) -> set[str]:
+    """The names of all the settings that these agents have."""
+    found = _found_agents({"agents": agents}, Path())
+    return {name for _, _, cls in found for name in settings_of(cls)}
+
+
+def _found_agents(spec: Mapping[str, Any], folder: Path) -> list[tuple[str, Any, type]]:
+    """Each agent's key, entry and class. One error names all that are broken, to mend in one go."""
+    found, errors = [], []
     for key, entry in _entries(spec, "agents"):
         entry = entry if isinstance(entry, Mapping) else {"name": entry}
-        own = _grid(f"{key}.settings", entry.get("settings", {}))
-        with _at(key):
-            check_names("key", entry, ("name", "label", "settings"))
-            name = _typed("name", entry.get("name"), str | type, "an agent's name")
-            in_file = isinstance(name, str) and ".py:" in name
-            cls = find_agent(str(folder / name) if in_file else name)
-            if breaches := contract_breaches(cls):
-                raise TypeError("; ".join(breaches))
-            label = _typed("label", entry.get("label", agent_name(name)), str, "text")
-            if (label, cls) not in choices:
-                unique = _distinct(label, [choice.label for choice in choices.values()])
+        try:
+            with _at(key):
+                check_names("key", entry, ("name", "label", "settings"))
+                name = _typed("name", entry.get("name"), str | type, "an agent's name")
+                in_file = isinstance(name, str) and ".py:" in name
+                cls = find_agent(str(folder / name) if in_file else name)
+                if breaches := contract_breaches(cls):
+                    advice = "; ".join(breaches)
+                    raise TypeError(f"{agent_name(name)} is not an agent yet: {advice}")
+            found.append((key, entry, cls))
+        except ValueError as error:
+            errors.append(error)
+    if errors:
+        raise ValueError("\n".join(map(str, errors))) from errors[0]
+    return found
+
+
+def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
+    shared = _settings_table("settings", spec)
+    entries: list[_AgentEntry] = []
+    choices: dict[tuple[str, type], AgentChoice] = {}
+    for key, entry, cls in _found_agents(spec, folder):
+        name = agent_name(entry["name"])
+        label = _typed(f"{key}: label", entry.get("label", name), str, "text")
+        if (label, cls) not in choices:
+            unique = _distinct(label, [choice.label for choice in choices.values()])
+            with _at(f"{key} ({name})"):
                 choices[label, cls] = AgentChoice.of(unique, cls)
-        grid = {name: values for name, values in shared.items() if name in settings_of(cls)}
-        entries.append(_AgentEntry(key, choices[label, cls], grid | own))
+        taken = {name: shared[name] for name in shared if name in settings_of(cls)}
+        own = _settings_table(f"{key}.settings", entry)
+        grid = _grid("settings", taken, cls) | _grid(f"{key}.settings", own, cls)
+        entries.append(_AgentEntry(key, choices[label, cls], grid))
     known = {name: None for entry in entries for name in settings_of(entry.choice.cls)}
     with _at("settings"):
         check_names("setting", shared, known)
@@ -173,7 +229,10 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
                 build_agent(agent.choice.cls, *sizes, 0, settings)
             except ValueError:
                 raise
-            except Exception:  # not a bad setting but a bug, which its runs will report
+            except (
+                Exception,
+                SystemExit,
+            ):  # not a bad setting but a bug, which its runs will report
                 pass
         yield settings
 

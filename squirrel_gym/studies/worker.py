@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compiler.failures import CompileError
 from ..mdp.evaluation import evaluate, expect
 from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
@@ -31,6 +32,7 @@ class Job:
     env: Pickled
     episodes: int
     checkpoints: int
+    engine: str
     seeds: list[int]
     #: Whether to return the first seed's policy and values, for plots.
     with_example: bool
@@ -62,6 +64,8 @@ def run_job(job: Job) -> list[Outcome]:
         try:
             outcomes.append(_run(job, open_agent(), seed))
         except (Exception, SystemExit) as error:
+            if isinstance(error, CompileError) and job.engine == "compiled":
+                raise
             outcomes.append(failure(seed, describe(error)))
     return outcomes
 
@@ -70,7 +74,7 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
     started = time.perf_counter()
     # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
     problem, scored_on = (_kept_problem(job.env).detached(job.env.open) for _ in range(2))
-    live = LiveRun(cls, problem, job.episodes, seed, "auto", job.settings)
+    live = LiveRun(cls, problem, job.episodes, seed, job.engine, job.settings)
     history = train_with_checkpoints(live, problem, job.checkpoints)
     policy, returns = live.policy(), live.loop.returns
     score = evaluate(policy, scored_on, seed=seed + TEST_SEED_OFFSET)
@@ -86,6 +90,8 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
         "engine": live.engine,
         "seconds": time.perf_counter() - started,
     }
+    if live.fallback:
+        facts["fallback"] = live.fallback
     starts = bin_starts(job.episodes)
     curve = np.add.reduceat(returns, starts) / np.diff(starts, append=job.episodes)
     example = None

@@ -57,6 +57,7 @@ class LiveRun:
             self.loop = make_loop(self.agent, table_world(problem, seed), episodes)
             self._advance = CompiledLoop(self.loop).advance
         self._slice = 100
+        self.fallback: str | None = None
 
     @property
     def engine(self) -> str:
