@@ -1,24 +1,18 @@
 """Testing that an agent keeps the contract's promises."""
 
-import pickle
-import random
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from ..mdp.policies import as_probabilities
-from ..mdp.problem import Problem
-from ..mdp.table import Floats
 from ..plugins.contract import complete_settings, contract_breaches, is_compiled
 from ..plugins.discovery import AgentLike, find_agent
-from ..plugins.fingerprint import Fingerprint, Scope
 from ..plugins.loop import BadActionError
 from ..plugins.tracebacks import describe
-from ..training.live_run import LiveRun
-from . import probes
-
-_SHORT, _LONG = 200, 2000
+from ..validation import check_names
+from . import endings, learning, probes, side_effects, update_rule
+from .candidate import SHORT_RUN, Candidate, CannotTell, seeded_global_generators
+from .scenes import TruncatedGates
 
 
 class AgentCheckError(AssertionError):
@@ -33,116 +27,95 @@ class AgentCheckError(AssertionError):
         return f"{self.args[0]} breaks {len(self.failures)} of its promises:{''.join(lines)}"
 
 
-def check_agent(agent: AgentLike, **settings: Any) -> list[str]:
-    """Return the promises that `agent` keeps, or raise an AgentCheckError that names the rest."""
+def check_agent(
+    agent: AgentLike,
+    *,
+    skip: Iterable[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    **named_settings: Any,
+) -> list[str]:
+    """Run an agent on tiny envs, and look for the classic mistakes in what it does.
+
+    Args:
+        agent: A class, or its name, `module:Class` or `file.py:Class`.
+        skip: The names of promises to waive, such as `["discounts"]`.
+        settings: Settings of the agent, for those whose names this function uses itself.
+        **named_settings: Its other settings.
+
+    Returns:
+        The promises that it keeps. One that was skipped, or does not apply, is left out.
+
+    Raises:
+        AgentCheckError: It breaks a promise. `failures` gives the likely cause of each.
+
+    Example:
+        >>> "learns" in check_agent("sarsa", gamma=0.9, skip=["engines agree"])
+        True
+    """
+    skipped = [skip] if isinstance(skip, str) else list(skip)
+    check_names("promise", skipped, PROMISES)
+    settings = settings or {}
+    if twice := sorted(settings.keys() & named_settings.keys()):
+        raise ValueError(f"the setting {twice[0]!r} is given both by name and in settings")
     cls = find_agent(agent)
-    candidate = _Candidate(cls, complete_settings(cls, settings))
-    kept: list[str] = []
-    failures: dict[str, str] = {}
-    for promise, check, needs in _CHECKS:
-        if (needs and needs not in kept) or (promise == "engines agree" and not is_compiled(cls)):
-            continue
-        try:
-            advice = check(candidate)
-        except Exception as error:
-            advice = f"it raised {describe(error)}"
-        if advice:
-            failures[promise] = advice
-        else:
-            kept.append(promise)
+    candidate = Candidate(cls, complete_settings(cls, {**settings, **named_settings}))
+    kept, failures = examine(candidate, skipped)
     if failures:
         raise AgentCheckError(cls.__name__, failures)
     return kept
 
 
-class _Candidate:
-    def __init__(self, cls: type, settings: dict[str, Any]) -> None:
-        self.cls, self.settings = cls, settings
+def examine(candidate: Candidate, skipped: Collection[str]) -> tuple[list[str], dict[str, str]]:
+    """The promises that are kept, and the advice for each that is broken."""
+    kept: list[str] = []
+    failures: dict[str, str] = {}
+    in_doubt: set[str] = set()  # broken, or resting on one that is
+    for promise, (check, needs) in PROMISES.items():
+        if in_doubt.intersection(needs):
+            in_doubt.add(promise)
+            continue
+        if promise in skipped:
+            continue
+        try:
+            # A wrong rule may overflow; the advice says more than NumPy's warnings would.
+            with seeded_global_generators(candidate.seed), np.errstate(all="ignore"):
+                advice = check(candidate)
+        except CannotTell:
+            continue
+        except Exception as error:
+            advice = f"it raised {describe(error)}"
+        if advice:
+            failures[promise] = advice
+            in_doubt.add(promise)
+        else:
+            kept.append(promise)
+    return kept, failures
 
-    def start(self, problem: Problem, episodes: int, engine: str = "stepwise") -> LiveRun:
-        return LiveRun(self.cls, problem, episodes, 0, engine, self.settings)
 
-    def record(self, engine: str = "stepwise") -> bytes:
-        live = self.start(probes.doors(), _SHORT, engine)
-        live.run_until(_SHORT)
-        return _record(live)
-
-    def learned(self, problem: Problem, episodes: int = _LONG) -> Floats:
-        live = self.start(problem, episodes)
-        live.run_until(episodes)
-        return as_probabilities(live.policy(), problem.states.size, problem.actions.size)
-
-
-def _record(live: LiveRun) -> bytes:
-    arrays = live.loop.returns, live.loop.lengths, live.q(), live.policy()
-    return b"".join(array.tobytes() for array in arrays if array is not None)
-
-
-def _contract(candidate: _Candidate) -> str | None:
+def _contract(candidate: Candidate) -> str | None:
     if breaches := contract_breaches(candidate.cls):
         return "; ".join(breaches)
     candidate.start(probes.doors(), 1)
     return None
 
 
-def _actions(candidate: _Candidate) -> str | None:
+def _actions(candidate: Candidate) -> str | None:
     try:
-        for problem in (probes.doors(), probes.cut_short()):
-            candidate.learned(problem, _SHORT)
+        for place in (probes.doors(), TruncatedGates()):
+            candidate.start(place, SHORT_RUN).learned_policy()
     except BadActionError as error:
         return str(error)
     return None
 
 
-def _repeatable(candidate: _Candidate) -> str | None:
-    before = pickle.dumps((random.getstate(), np.random.get_state()))
-    first = candidate.record()
-    if pickle.dumps((random.getstate(), np.random.get_state())) != before:
-        return "it uses global randomness (random or np.random); draw from the rng it is given"
-    if candidate.record() != first:
-        return (
-            "one seed gave two results; draw only from the rng it is given, and keep no state in "
-            "the class or in globals"
-        )
-    return None
+def _engines_if_comparable(candidate: Candidate) -> str | None:
+    # With "repeatable" skipped, a run may differ from any other, whatever the engine.
+    if not is_compiled(candidate.cls) or candidate.record() != candidate.record():
+        raise CannotTell
+    return _engines(candidate)
 
 
-def _policy_is_harmless(candidate: _Candidate) -> str | None:
-    advice = "calling policy() changed the agent; it must not assign, update q or draw from rng"
-    live, scope = candidate.start(probes.doors(), _SHORT), Scope(candidate.cls)
-    for episode in range(_SHORT // 4, _SHORT + 1, _SHORT // 4):
-        live.run_until(episode)
-        before = Fingerprint([live.agent], scope).digest
-        live.policy()
-        if Fingerprint([live.agent], scope).digest != before:
-            return advice
-    return None
-
-
-def _learns(candidate: _Candidate) -> str | None:
-    policy = candidate.learned(probes.doors())
-    if min(policy[0, 2], policy[1, 1]) > 0.75:
-        return None
-    return (
-        f"after {_LONG:,} episodes, policy() misses a reward two steps from the start; check that "
-        "act explores, that learn moves towards its target, and that policy picks the best action"
-    )
-
-
-def _truncation(candidate: _Candidate) -> str | None:
-    if candidate.learned(probes.cut_short())[0, 1] > 0.5:
-        return None
-    return "it treats truncation as termination; when only truncated, keep the next state's value"
-
-
-def _termination(candidate: _Candidate) -> str | None:
-    # With a limit of 1, the last step is both terminated and truncated.
-    if all(candidate.learned(probes.false_promise(limit))[0, 1] > 0.5 for limit in (1, 5)):
-        return None
-    return "it bootstraps past termination; when terminated, the target is the reward alone"
-
-
-def _engines(candidate: _Candidate) -> str | None:
+def _engines(candidate: Candidate) -> str | None:
     if candidate.record("compiled") == candidate.record():
         return None
     return (
@@ -151,14 +124,19 @@ def _engines(candidate: _Candidate) -> str | None:
     )
 
 
-# Each promise, its check, and the promise without which that check would tell nothing.
-_CHECKS: tuple[tuple[str, Callable[[_Candidate], str | None], str | None], ...] = (
-    ("contract", _contract, None),
-    ("actions in range", _actions, "contract"),
-    ("repeatable", _repeatable, "actions in range"),
-    ("policy() changes nothing", _policy_is_harmless, "actions in range"),
-    ("learns", _learns, "actions in range"),
-    ("bootstraps on truncation", _truncation, "learns"),
-    ("stops at termination", _termination, "learns"),
-    ("engines agree", _engines, "repeatable"),
-)
+_RUNS, _SETTLES = "actions in range", "moves towards its target"
+#: Each promise, its check, and the promises whose breach would make that check mislead.
+PROMISES: dict[str, tuple[Callable[[Candidate], str | None], list[str]]] = {
+    "contract": (_contract, []),
+    _RUNS: (_actions, ["contract"]),
+    "repeatable": (side_effects.repeatable, [_RUNS]),
+    "policy() changes nothing": (side_effects.policy_changes_nothing, [_RUNS]),
+    _SETTLES: (update_rule.moves_towards_its_target, [_RUNS]),
+    "averages outcomes": (update_rule.averages_outcomes, [_SETTLES]),
+    "discounts": (update_rule.discounts, [_SETTLES]),
+    "looks ahead": (update_rule.looks_ahead, [_SETTLES]),
+    "learns": (learning.learns, [_RUNS]),
+    "bootstraps on truncation": (endings.bootstraps_on_truncation, ["learns", _SETTLES]),
+    "stops at termination": (endings.stops_at_termination, ["learns", _SETTLES]),
+    "engines agree": (_engines_if_comparable, ["repeatable"]),
+}

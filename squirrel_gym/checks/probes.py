@@ -1,4 +1,4 @@
-"""Tiny envs, each of which only an agent that keeps one promise can solve."""
+"""A tiny env that any learner can solve, in either engine."""
 
 from typing import Any
 
@@ -34,29 +34,11 @@ class ProbeEnv(gym.Env[Any, Any]):
         return self.state, reward, terminated, False, {}
 
 
-def _problem(table: list[list[Outcomes]], start: list[float], step_limit: int) -> Problem:
-    return Problem(gym.wrappers.TimeLimit(ProbeEnv(table, start), step_limit))
-
-
-def _end(state: int, reward: float = 0.0) -> Outcomes:
-    return [(1.0, state, reward, True)]
-
-
-def doors() -> Problem:
+def doors(prize: float = 1.0) -> Problem:
     """Two rooms in a row. One of three doors in each leads on, though it sometimes sticks."""
     first: Outcomes = [(0.8, 1, 0.0, False), (0.2, 0, 0.0, False)]
-    second: Outcomes = [(0.8, 3, 1.0, True), (0.2, 1, 0.0, False)]
-    table = [[_end(2), _end(2), first], [_end(2), second, _end(2)], [_end(2)] * 3, [_end(3)] * 3]
-    return _problem(table, [0.5, 0.5, 0, 0], 6)
-
-
-def cut_short() -> Problem:
-    """In state 0, action 1 is best: it leads towards a prize, but is always truncated."""
-    table = [[_end(2, 0.3), [(1.0, 1, 0.0, False)]], [_end(2, 1.0)] * 2, [_end(2)] * 2]
-    return _problem(table, [0.5, 0.5, 0], 1)
-
-
-def false_promise(step_limit: int) -> Problem:
-    """In state 0, action 1 is best: action 0 ends the episode, though in a valuable state."""
-    table = [[_end(1), _end(2, 0.3)], [_end(2, 1.0)] * 2, [_end(2)] * 2]
-    return _problem(table, [0.5, 0.5, 0], step_limit)
+    second: Outcomes = [(0.8, 3, prize, True), (0.2, 1, 0.0, False)]
+    out: Outcomes = [(1.0, 2, 0.0, True)]
+    won: Outcomes = [(1.0, 3, 0.0, True)]
+    table = [[out, out, first], [out, second, out], [out] * 3, [won] * 3]
+    return Problem(gym.wrappers.TimeLimit(ProbeEnv(table, [0.5, 0.5, 0, 0]), 6))

@@ -48,12 +48,13 @@ def list_all() -> None:
 @click.command("check-agent")
 @click.argument("agent")
 @options.settings
-def check_agent(agent: str, settings: dict[str, Any]) -> int:
+@click.option("--skip", multiple=True, metavar="PROMISE", help="A promise to waive; repeatable.")
+def check_agent(agent: str, settings: dict[str, Any], skip: tuple[str, ...]) -> int:
     """Test that AGENT (a name, module:Class or file.py:Class) keeps the contract."""
     from ..checks import agents as checks
 
     try:
-        kept = checks.check_agent(agent, **settings)
+        kept = checks.check_agent(agent, skip=skip, settings=settings)
     except checks.AgentCheckError as error:
         click.echo(error)
         return 1

@@ -1,0 +1,99 @@
+"""The agent under test, and the ways to put it to work."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..mdp.policies import as_probabilities
+from ..mdp.problem import Problem
+from ..mdp.stepping import SteppedWorld
+from ..mdp.table import Floats
+from ..plugins.contract import build_agent
+from ..plugins.loop import Loop, UnannouncedLoop, World
+from ..training.live_run import LiveRun
+from . import probes
+from .scenes import Scene
+
+SHORT_RUN = 200
+
+
+class CannotTell(Exception):
+    """A promise does not apply to this agent, or nothing shows whether it is kept."""
+
+
+class Trial:
+    """A fresh agent in one world. It is run as Python, and nothing reseeds it on the way."""
+
+    def __init__(self, agent: Any, world: World, n_states: int, episodes: int) -> None:
+        self.agent, self.episodes = agent, episodes
+        self.shape = n_states, world.n_actions
+        make_loop = Loop if hasattr(agent, "start_episode") else UnannouncedLoop
+        self.loop = make_loop(agent, world, episodes)
+
+    def run_until(self, episode: int) -> None:
+        self.loop.advance(episode, episode * self.loop.world.step_limit)
+
+    def policy(self) -> Floats:
+        return as_probabilities(self.agent.policy(), *self.shape)
+
+    def learned_policy(self) -> Floats:
+        self.run_until(self.episodes)
+        return self.policy()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    cls: type
+    settings: dict[str, Any]
+    seed: int = 0
+    #: Results that several checks share.
+    findings: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def start(self, place: Problem | Scene, episodes: int) -> Trial:
+        world: World
+        if isinstance(place, Problem):
+            world, n_states = SteppedWorld(place, self.seed), place.states.size
+        else:
+            world, n_states = place, place.n_states
+        agent = build_agent(self.cls, n_states, world.n_actions, self.seed, self.settings)
+        return Trial(agent, world, n_states, episodes)
+
+    def record(self, engine: str = "stepwise") -> bytes:
+        """All that a short run of training shows, for comparing with another."""
+        with seeded_global_generators(self.seed):
+            live = LiveRun(self.cls, probes.doors(), SHORT_RUN, self.seed, engine, self.settings)
+            live.run_until(SHORT_RUN)
+            arrays = live.loop.returns, live.loop.lengths, live.q(), live.policy()
+        return b"".join(array.tobytes() for array in arrays if array is not None)
+
+    def reseeded(self, attempt: int) -> "Candidate":
+        return replace(self, seed=self.seed + attempt)
+
+    def with_setting(self, name: str, value: Any) -> "Candidate":
+        return replace(self, settings={**self.settings, name: value})
+
+    def declared(self, agent: Any, names: tuple[str, ...]) -> float | None:
+        """The number that the agent holds, or was given, under one of these names."""
+        for name in names:
+            for value in getattr(agent, name, None), self.settings.get(name):
+                if isinstance(value, Real):
+                    return float(value)
+        return None
+
+
+@contextmanager
+def seeded_global_generators(seed: int) -> Iterator[None]:
+    """An agent that draws from them gets the same verdict each time, and the caller loses none."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
