@@ -58,12 +58,11 @@ def compare(
     Returns:
         Every run's row, and the statistics.
     """
-    known = setting_names(agents) if settings is not None else ()
     spec = {
         "title": "Comparison",
         "agents": agents,
         "envs": envs,
-        "settings": merge_settings(settings, more_settings, known),
+        "settings": merge_settings(settings, more_settings, lambda: setting_names(agents)),
         "seeds": seeds,
         "episodes": episodes,
         "checkpoints": checkpoints,

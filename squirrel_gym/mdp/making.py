@@ -41,7 +41,8 @@ def _recipe(spec: EnvSpec, problem: Problem) -> object:
     """All that a kept table, and our trust in it, rest on."""
     data = problem.adapter.module_data() if problem.adapter else None
     names = "__init__", "reset", "step"
-    return repr((spec, data)), [getattr(kind, name) for kind in problem.kinds for name in names]
+    methods = [getattr(kind, name) for kind in problem.kinds for name in names]
+    return dict(vars(spec)), repr((spec.kwargs, data)), methods
 
 
 def _is_plain(spec: EnvSpec) -> bool:

@@ -1,6 +1,5 @@
 """What training, solving and scoring need to know about an env."""
 
-import copy
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -56,8 +55,8 @@ class Problem:
         """A copy that shares this table and holds no env. If it needs one, it calls `make_env`."""
         if not self.why_stepped:
             _ = self.step_limit, self.arguments, self.goals  # read while the env is at hand
-        other = copy.copy(self)
-        other._make_env = make_env
+        other = object.__new__(Problem)
+        vars(other).update(vars(self), _make_env=make_env)
         for name in ("env", "base"):
             vars(other).pop(name, None)
         return other

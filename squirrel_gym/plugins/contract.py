@@ -4,7 +4,6 @@ import inspect
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
@@ -75,7 +74,7 @@ def checks_bounds(cls: type) -> bool:
 # `inspect.signature` is slow and, from Python 3.14, evaluates annotations that may not exist.
 def _plain_function(method: Any) -> Any:
     """The function behind any decorators, or None if `method` is some other kind of thing."""
-    function = inspect.unwrap(method)
+    function = inspect.unwrap(method) if hasattr(method, "__wrapped__") else method
     return function if inspect.isfunction(function) else None
 
 
@@ -91,16 +90,15 @@ def _accepts(function: Any, count: int) -> bool:
 
 
 def _needs_more(function: Any, count: int) -> bool:
-    required = function.__code__.co_argcount - len(function.__defaults__ or ())
-    keywords = _keyword_defaults(function).values()
-    return required > count or any(value is inspect.Parameter.empty for value in keywords)
+    code = function.__code__
+    required = code.co_argcount - len(function.__defaults__ or ())
+    return bool(required > count or code.co_kwonlyargcount > len(function.__kwdefaults__ or ()))
 
 
 def contract_breaches(cls: type) -> tuple[str, ...]:
     """Each method that is missing or cannot be called as the loop calls it."""
     breaches = []
     for name, parameters in _SIGNATURES.items():
-        wanted = f"{name}({', '.join(['self', *parameters])})"
         method, count = getattr(cls, name, None), 1 + len(parameters)
         if inspect.isfunction(method):
             function = _plain_function(method) or method
@@ -108,10 +106,14 @@ def contract_breaches(cls: type) -> tuple[str, ...]:
             if not _accepts(function, count) or (
                 name != "__init__" and _needs_more(function, count)
             ):
-                breaches.append(f"change the method's signature to {wanted}")
+                breaches.append(f"change the method's signature to {_wanted(name)}")
         elif name == "__init__" or not (callable(method) or name == "start_episode"):
-            breaches.append(f"add the method {wanted}")
+            breaches.append(f"add the method {_wanted(name)}")
     return tuple(breaches)
+
+
+def _wanted(name: str) -> str:
+    return f"{name}({', '.join(['self', *_SIGNATURES[name]])})"
 
 
 @dataclass(frozen=True)
@@ -124,23 +126,26 @@ class Setting:
         return self.default is inspect.Parameter.empty
 
 
-def settings_of(cls: type) -> dict[str, Setting]:
+def defaults_of(cls: type) -> dict[str, Any]:
     """The keyword-only parameters, and those of the bases to which `**settings` are passed on."""
-    docs = "\n".join(f"{base.__doc__}\n{base.__init__.__doc__}" for base in cls.__mro__)  # type: ignore[misc]
-    found: dict[str, Setting] = {}
+    found: dict[str, Any] = {}
     for base in cls.__mro__[:-1]:
         if function := _plain_function(vars(base).get("__init__")):
             for name, default in _keyword_defaults(function).items():
-                found.setdefault(name, Setting(default, _help_line(name, docs)))
+                found.setdefault(name, default)
             if not function.__code__.co_flags & inspect.CO_VARKEYWORDS:
                 break
     return found
 
 
-@lru_cache(maxsize=1024)
-def _help_line(name: str, docs: str) -> str:
-    line = re.search(rf"^\s*{name}: (.+)", docs, re.MULTILINE)
-    return line[1] if line else ""
+def settings_of(cls: type) -> dict[str, Setting]:
+    """Each setting's default, and its line in the docstrings."""
+    docs = "\n".join(f"{base.__doc__}\n{base.__init__.__doc__}" for base in cls.__mro__)  # type: ignore[misc]
+    found = {}
+    for name, default in defaults_of(cls).items():
+        line = re.search(rf"^\s*{name}: (.+)", docs, re.MULTILINE)
+        found[name] = Setting(default, line[1] if line else "")
+    return found
 
 
 def summary_of(cls: type) -> str:
@@ -148,13 +153,13 @@ def summary_of(cls: type) -> str:
 
 
 def merge_settings(
-    settings: Any, keywords: Mapping[str, Any], known: Collection[str]
+    settings: Any, keywords: Mapping[str, Any], known: Callable[[], Collection[str]]
 ) -> dict[str, Any]:
-    """Join what a call was given as `settings={...}` and as keywords. `known` are the agent's."""
+    """Join what a call was given as `settings={...}` and as keywords. `known` lists the names."""
     if settings is None:
         return dict(keywords)
-    is_table = isinstance(settings, Mapping)
-    if "settings" in known and not (is_table and all(name in known for name in settings)):
+    is_table, names = isinstance(settings, Mapping), known()
+    if "settings" in names and not (is_table and all(name in names for name in settings)):
         return {"settings": settings, **keywords}  # the agent has a setting of that very name
     if not is_table:
         raise TypeError(f"settings must be a dict of names and values, not {settings!r}")
@@ -174,15 +179,15 @@ def as_kind_of(default: Any, value: Any) -> Any:
 
 def complete_settings(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
     """The `given` settings, checked by name, with the defaults for the rest."""
-    known = settings_of(cls)
+    known = defaults_of(cls)
     check_names(f"{cls.__name__} setting", given, known)
     settings = {}
-    for name, setting in known.items():
-        if setting.required and name not in given:
+    for name, default in known.items():
+        if default is inspect.Parameter.empty and name not in given:
             raise ValueError(f"{cls.__name__} needs a value for its setting {name!r}")
-        value = as_kind_of(setting.default, given.get(name, setting.default))
+        value = as_kind_of(default, given[name]) if name in given else default
         # People type 1 for 1.0, but in compiled code an integer can never become a fraction.
-        as_float = type(value) is int and isinstance(setting.default, float)
+        as_float = type(value) is int and isinstance(default, float)
         settings[name] = float(value) if as_float else value
     return settings
 

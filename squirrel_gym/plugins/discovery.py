@@ -12,7 +12,7 @@ from typing import Any
 
 from ..validation import check_names, suggestion
 from .agent_files import run_file
-from .contract import build_agent, merge_settings, settings_of
+from .contract import build_agent, defaults_of, merge_settings
 from .tracebacks import describe
 
 GROUP = "squirrel_gym.agents"
@@ -103,7 +103,7 @@ def make_agent(
         The untrained agent.
     """
     cls = find_agent(agent)
-    settings = merge_settings(settings, more_settings, settings_of(cls))
+    settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
     return build_agent(cls, n_states, n_actions, seed, settings)
 
 

@@ -19,7 +19,7 @@ from ..plugins.contract import (
     build_agent,
     complete_settings,
     contract_breaches,
-    settings_of,
+    defaults_of,
 )
 from ..plugins.discovery import agent_name, find_agent
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
@@ -141,7 +141,7 @@ def _seeds(value: Any) -> range | list[int]:
 
 
 def _grid(key: str, settings: Mapping[str, Any], cls: type) -> _Grid:
-    defaults = {name: setting.default for name, setting in settings_of(cls).items()}
+    defaults = defaults_of(cls)
     return {
         name: _values(f"{key}.{name}", given, defaults.get(name))
         for name, given in settings.items()
@@ -173,7 +173,7 @@ def _distinct(label: str, taken: Any) -> str:
 def setting_names(agents: Any) -> set[str]:
     """The names of all the settings that these agents have."""
     found = _found_agents({"agents": agents}, Path())
-    return {name for _, _, cls in found for name in settings_of(cls)}
+    return {name for _, _, cls in found for name in defaults_of(cls)}
 
 
 def _found_agents(spec: Mapping[str, Any], folder: Path) -> list[tuple[str, Any, type]]:
@@ -209,11 +209,11 @@ def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
             unique = _distinct(label, [choice.label for choice in choices.values()])
             with _at(f"{key} ({name})"):
                 choices[label, cls] = AgentChoice.of(unique, cls)
-        taken = {name: shared[name] for name in shared if name in settings_of(cls)}
+        taken = {name: shared[name] for name in shared if name in defaults_of(cls)}
         own = _settings_table(f"{key}.settings", entry)
         grid = _grid("settings", taken, cls) | _grid(f"{key}.settings", own, cls)
         entries.append(_AgentEntry(key, choices[label, cls], grid))
-    known = {name: None for entry in entries for name in settings_of(entry.choice.cls)}
+    known = {name: None for entry in entries for name in defaults_of(entry.choice.cls)}
     with _at("settings"):
         check_names("setting", shared, known)
     return entries

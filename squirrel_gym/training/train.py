@@ -9,7 +9,7 @@ from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS
-from ..plugins.contract import complete_settings, merge_settings, settings_of
+from ..plugins.contract import complete_settings, defaults_of, merge_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
@@ -48,7 +48,7 @@ def train(
         The finished run. Each of its `notes` is also given as a TrainingWarning.
     """
     cls, problem = find_agent(agent), as_problem(env)
-    settings = merge_settings(settings, more_settings, settings_of(cls))
+    settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
     live = LiveRun(cls, problem, episodes, seed, engine, settings)
     with progress_bar("Episodes", episodes, progress) as report:
         history = train_with_checkpoints(live, problem, checkpoints, report)

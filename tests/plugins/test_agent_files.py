@@ -189,7 +189,7 @@ def test_the_command_compares_submissions_and_names_each_broken_one(command):
 HELPERS = {
     "cache": "@functools.cache\ndef pick(n):\n    return pick(n - 1) if n else 2",
     "lru_cache": "@functools.lru_cache(maxsize=2, typed=True)\ndef pick(n):\n    return 2",
-    "method": "class Box:\n    @functools.cache\n    def pick(self, n): return 2\npick = Box().pick",
+    "method": "class Box:\n  @functools.cache\n  def pick(self, n): return 2\npick = Box().pick",
     "cached_property": (
         "class Box:\n    @functools.cached_property\n    def two(self): return 2\n"
         "pick = lambda n: Box().two"
