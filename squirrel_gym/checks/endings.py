@@ -26,6 +26,10 @@ def bootstraps_on_truncation(candidate: Candidate) -> str | None:
     shares += [share_to_rich(TruncatedGates(), attempt) for attempt in (1, 2)]
     if fmean(shares) > 0.65:  # clearly better than the toss of a coin
         return None
+    # A slow learner also chooses badly, but it chooses otherwise once the prizes are swapped.
+    swapped = [share_to_rich(TruncatedGates(prize=-1.0), attempt) for attempt in range(3)]
+    if fmean(shares) - fmean(swapped) > 0.1:
+        raise CannotTell
     return "it treats truncation as termination; when only truncated, keep the next state's value"
 
 

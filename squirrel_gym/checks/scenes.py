@@ -36,19 +36,26 @@ class Scene(ABC):
 
 
 class Lottery(Scene):
-    """Rewards are pure noise, so that the agent keeps changing its mind."""
+    """Two steps with noisy rewards, so that the agent keeps changing its mind.
 
-    n_states, n_actions = 9, 3
+    Where the first step leads matters too, which tells values from a model's mean rewards.
+    """
+
+    WIDTH = 4
+    n_states, n_actions = 2 * WIDTH + 1, 3
 
     def __init__(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
 
     def first_state(self) -> int:
-        return self.episode % (self.n_states - 1)
+        return self.episode % (2 * self.WIDTH)
 
     def step(self, state: int, action: int) -> Step:
         # Mostly losses: every action gets tried, and totals rank them differently from means.
-        return self.end(self.rng.uniform(-1.0, 0.5))
+        luck = self.rng.uniform(-1.0, 0.5)
+        if state < self.WIDTH:
+            return self.WIDTH + (state + action) % self.WIDTH, luck, False, False
+        return self.end(luck - 0.5 * (state - self.WIDTH))
 
 
 class Chains(Scene):
@@ -105,8 +112,8 @@ class Fork(Scene):
 class Gates(Scene):
     """At each gate, one action leads to the state RICH and the other to POOR.
 
-    Half of the episodes start in these two, and pay 1 and -1. One that comes through a gate never
-    collects that, so only an agent that bootstraps can tell the gate's actions apart.
+    Half of the episodes start in these two, and win or lose `prize`. One that comes through a gate
+    does neither, so only an agent that bootstraps can tell the gate's actions apart.
     """
 
     N_GATES = 12
@@ -114,6 +121,9 @@ class Gates(Scene):
     #: Paid on the way to POOR, so that an agent which sees no further goes there.
     BAIT = 0.001
     n_states, n_actions = N_GATES + 3, 2
+
+    def __init__(self, prize: float = 1.0) -> None:
+        self.prize = prize
 
     def first_state(self) -> int:
         turn, at_gate = divmod(self.episode, 2)
@@ -126,7 +136,7 @@ class Gates(Scene):
             return self.enter(self.RICH if action == state % 2 else self.POOR)
         if self.steps_past_gate:
             return self.linger(state)
-        return self.end(1.0 if state == self.RICH else -1.0)
+        return self.end(self.prize if state == self.RICH else -self.prize)
 
     def enter(self, room: int) -> Step:
         return room, self.BAIT * (room == self.POOR), False, False

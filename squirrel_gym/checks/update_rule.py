@@ -7,6 +7,7 @@ import numpy as np
 
 from .action_values import Measurements, measure, read
 from .candidate import Candidate, CannotTell
+from .learning import learns
 from .scenes import Chains, Fork
 
 _UPDATE = "q[s, a] += alpha * (target - q[s, a])"
@@ -104,6 +105,11 @@ def _misplaced_factor(seen: Measurements) -> str | None:
             "probably multiplies q[s, a] too. Write reward + gamma * future - q[s, a], not "
             "reward + gamma * (future - q[s, a])"
         )
+    if weight > 1.2 and discount > 1.2 and seen.last_reward_weight > 1.2:
+        return (
+            f"the next state's value counts {discount:.3g} times over; the target is probably "
+            f"not multiplied by alpha. Write {_UPDATE}"
+        )
     # Slow learning also leaves a weight off 1, but not by the same amount in two states.
     if not any(_near(seen.last_reward_weight, each, tolerance / 2) for each in (weight, 1)):
         return None
@@ -113,11 +119,6 @@ def _misplaced_factor(seen: Measurements) -> str | None:
         return (
             f"a reward of 1 is worth only {weight:.4g}; gamma probably multiplies the reward "
             f"too. The target is {_TARGET}"
-        )
-    if weight > 1.2 and discount > 1.2:
-        return (
-            f"the next state's value counts {discount:.3g} times over; the target is probably "
-            f"not multiplied by alpha. Write {_UPDATE}"
         )
     return None
 
@@ -142,11 +143,15 @@ def _why_nothing_arrives(seen: Measurements) -> str:
     trial.run_until(trial.episodes)
     if np.nanmin(read(trial, seen.tables)[:, Fork.HALL]) > 0.05:  # yet all rewards are negative
         return "the target probably adds an action's number, such as argmax for max"
+    if learns(seen.candidate) is None:  # the table that was read is a model's rewards
+        raise CannotTell
     return f"unless terminated, the target is {_TARGET}"
 
 
 def _wrong_summary(seen: Measurements) -> str | None:
     """Which wrong summary of the values in FORK keeps matching the values in HALL, if any."""
+    if not (seen.step_sizes > 1e-3).any():
+        return None  # values that have stopped learning recall the early days of random actions
     scene, discount = Fork(), seen.discount
     trial = seen.candidate.start(scene, 1500)
     history = []
@@ -157,6 +162,8 @@ def _wrong_summary(seen: Measurements) -> str | None:
     fork, well_tried = values[:, Fork.FORK], scene.tries[Fork.HALL] >= 100
     backed_up = values[:, Fork.HALL] / discount
 
+    if scene.tries[Fork.FORK].min() < 15:
+        return None  # Double Q undervalues a state whose actions it has hardly tried
     # An on-policy method that acts almost at random rightly finds the mean.
     habits = scene.tries[Fork.FORK] / scene.tries[Fork.FORK].sum()
     if not (fork @ habits - fork.mean(axis=1) > 0.1).all():

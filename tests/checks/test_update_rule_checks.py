@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 
 import squirrel_gym as sg
+from squirrel_agents import DoubleQ as BuiltInDoubleQ
+from squirrel_agents import ExpectedSarsa
+from squirrel_gym.checks.agents import examine
+from squirrel_gym.checks.candidate import Candidate
 
 # Each rule gives the new q[s, a] from the old one, alpha, the reward, gamma and the future.
 RULES = {
@@ -295,6 +299,31 @@ class GreedyPreferences(ActorCritic):
         self.theta[state, action] += self.lr * advantage
 
 
+class PlansOnDemand:
+    """It stores mean rewards but no values, and these must not be taken for action values."""
+
+    def __init__(self, n_states, n_actions, rng, *, gamma=0.95):
+        self.rewards, self.tries = np.zeros((2, n_states, n_actions))
+        self.arrivals = np.zeros((n_states, n_actions, n_states))
+        self.rng, self.gamma = rng, gamma
+
+    def act(self, state):
+        return self.tries[state].argmin()
+
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        self.tries[state, action] += 1
+        surprise = reward - self.rewards[state, action]
+        self.rewards[state, action] += surprise / self.tries[state, action]
+        self.arrivals[state, action, next_state] += not terminated
+
+    def policy(self):
+        q = self.rewards
+        for _ in range(20):
+            future = self.arrivals @ q.max(axis=1) / np.maximum(self.tries, 1)
+            q = self.rewards + self.gamma * future
+        return q.argmax(axis=1)
+
+
 def failures_of(agent, **settings):
     try:
         sg.check_agent(agent, skip=["engines agree"], **settings)
@@ -346,6 +375,8 @@ def test_a_slip_is_named_and_nothing_else_is_blamed(style, slip):
     [
         *((style, {}) for style in STYLES),
         *((family, {}) for family in (NStep, Optimist, TotalsMonteCarlo, ActorCritic)),
+        (PlansOnDemand, {}),
+        (PlansOnDemand, {"gamma": 0.05}),
         (ScaledRewards, {}),
         (ScaledRewards, {"scale": 0.1, "gamma": 1}),
         (LastOutcomeDyna, {"alpha": 0.9}),
@@ -355,11 +386,24 @@ def test_a_slip_is_named_and_nothing_else_is_blamed(style, slip):
         ("q-learning", {"gamma": 0.05, "initial_q": 300}),
         ("double-q", {"alpha": "exp:0.5,0,0.99"}),
         ("expected-sarsa", {"epsilon": 1}),
+        ("expected-sarsa", {"alpha": "exp:0.5,0,0.99", "gamma": 0.5, "initial_q": -5}),
         ("sarsa-lambda", {"trace_decay": 1, "temperature": 1}),
     ],
 )
 def test_a_correct_agent_passes(agent, settings):
     assert failures_of(agent, **settings) == {}
+
+
+@pytest.mark.parametrize(
+    "candidate",
+    [
+        Candidate(BuiltInDoubleQ, {"epsilon": 0.01}, seed=701),
+        Candidate(ExpectedSarsa, {"alpha": 0.01, "initial_q": -5.0}, seed=758),
+    ],
+)
+def test_bad_luck_that_looks_like_a_slip_is_not_blamed(candidate):
+    _, failures = examine(candidate, skipped=["engines agree"])
+    assert failures == {}
 
 
 def test_counts_are_not_taken_for_values_when_an_agent_never_changes_its_mind():
