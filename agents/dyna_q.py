@@ -40,7 +40,7 @@ class DynaQ(QLearning):
         terminated: bool,
         truncated: bool,
     ) -> None:
-        QLearning.learn(self, state, action, reward, next_state, terminated, truncated)
+        super().learn(state, action, reward, next_state, terminated, truncated)
         model = self.model
         model.record(state, action, reward, next_state, terminated)
         for _ in range(self.planning_steps):
@@ -48,4 +48,4 @@ class DynaQ(QLearning):
             state, action = model.outcomes[seen, STATE], model.outcomes[seen, ACTION]
             reward = model.mean_reward[state, action]
             next_state = model.sample_next_state(state, action, self.rng)
-            QLearning.learn(self, state, action, reward, next_state, next_state == NONE, False)
+            super().learn(state, action, reward, next_state, next_state == NONE, False)

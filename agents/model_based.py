@@ -46,6 +46,7 @@ class ModelBased:
         self.exploration.start_episode(episode, episodes)
 
     def act(self, state: int) -> int:
+        sg.check_state(state)
         return self.exploration.choose(self.optimistic.q[state])
 
     def learn(

@@ -17,6 +17,7 @@ class RandomAgent:
         self.exploration.start_episode(episode, episodes)
 
     def act(self, state: int) -> int:
+        sg.check_state(state)
         return self.exploration.choose(self.no_preference)
 
     def learn(

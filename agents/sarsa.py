@@ -30,6 +30,7 @@ class Sarsa(sg.ValueAgent):
         self.planned_state = self.planned_action = -1
 
     def act(self, state: int) -> int:
+        sg.check_state(state)
         if state == self.planned_state:
             return self.planned_action
         return self.exploration.choose(self.q[state])

@@ -30,7 +30,7 @@ _MODULES = {
     "mdp.solving": ("ConvergenceError", "Solution", "solve"),
     "mdp.spaces": ("numbering",),
     "studies.results": ("Results",),
-    "validation": ("check_integer", "check_number"),
+    "validation": ("check_integer", "check_number", "check_state"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from .training.train import train as train
     from .validation import check_integer as check_integer
     from .validation import check_number as check_number
+    from .validation import check_state as check_state
 else:
     __all__ = sorted([*_HOMES, "plots"])
 

@@ -22,6 +22,15 @@ def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> in
     raise ValueError(f"{name} must be a whole number{_range(low, high)}, not {value!r}")
 
 
+def check_state(state: Any) -> None:
+    """Refuse the pair that `env.reset()` returns, which is easily passed on as a state."""
+    if isinstance(state, tuple):
+        raise TypeError(
+            f"a state is one int, not {state!r}. If this came from reset, unpack (state, info): "
+            "state, info = env.reset(). For a Tuple space, see sg.numbering"
+        )
+
+
 def check_flag(name: str, value: Any) -> bool:
     """Return `value` as a bool. The text "false" is refused, since it would count as true."""
     if value in (True, False):

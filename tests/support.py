@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import os
+import re
 import subprocess
 import sys
 from collections import deque
@@ -36,6 +37,24 @@ def table_env(table, start=None, step_limit=None):
 def scores(agent, env, seeds, **settings):
     runs = (sg.train(agent, env, seed=seed, **settings) for seed in range(seeds))
     return np.array([sg.evaluate(run.policy, env).mean_return for run in runs])
+
+
+def assert_engines_agree(agent, env, episodes=30, engine_used="compiled", **options):
+    fast = sg.train(agent, env, episodes=episodes, seed=5, **options)
+    slow = sg.train(agent, env, episodes=episodes, seed=5, engine="stepwise", **options)
+    assert (fast.engine, slow.engine) == (engine_used, "stepwise"), fast.why_stepwise
+    for name in ("q", "policy", "returns", "lengths", "checkpoints"):
+        np.testing.assert_array_equal(getattr(fast, name), getattr(slow, name), strict=True)
+    return fast
+
+
+def sample_agents():
+    """Agents in the styles that newcomers write, by the names of their files."""
+    found = {}
+    for path in sorted((ROOT / "tests/samples").glob("*.py")):
+        name = re.search(r"@sg.compiled\nclass (\w+)", path.read_text())[1]
+        found[path.stem] = f"{path}:{name}"
+    return found
 
 
 def python(*arguments, cwd=None, check=True, **variables):

@@ -1,17 +1,21 @@
 """Testing that an agent keeps the contract's promises."""
 
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from ..compiler.failures import CompileError
 from ..plugins.contract import complete_settings, contract_breaches, is_compiled
 from ..plugins.discovery import AgentLike, find_agent
+from ..plugins.global_random import GlobalRandom
 from ..plugins.loop import BadActionError
 from ..plugins.tracebacks import describe
+from ..training.diagnosis import TrainingWarning
 from ..validation import check_names
 from . import endings, learning, probes, side_effects, update_rule
-from .candidate import SHORT_RUN, Candidate, CannotTell, seeded_global_generators
+from .candidate import SHORT_RUN, Candidate, CannotTell
 from .scenes import TruncatedGates
 
 
@@ -78,7 +82,7 @@ def examine(candidate: Candidate, skipped: Collection[str]) -> tuple[list[str], 
             continue
         try:
             # A wrong rule may overflow; the advice says more than NumPy's warnings would.
-            with seeded_global_generators(candidate.seed), np.errstate(all="ignore"):
+            with GlobalRandom(candidate.seed), np.errstate(all="ignore"):
                 advice = check(candidate)
         except CannotTell:
             continue
@@ -108,20 +112,16 @@ def _actions(candidate: Candidate) -> str | None:
     return None
 
 
-def _engines_if_comparable(candidate: Candidate) -> str | None:
-    # With "repeatable" skipped, a run may differ from any other, whatever the engine.
-    if not is_compiled(candidate.cls) or candidate.record() != candidate.record():
-        raise CannotTell
-    return _engines(candidate)
-
-
 def _engines(candidate: Candidate) -> str | None:
-    if candidate.record("compiled") == candidate.record():
-        return None
-    return (
-        "compiled and stepwise training differ; use float64 arrays, the math module for single "
-        "numbers, and integers that fit 64 bits, or drop @sg.compiled"
-    )
+    # With "repeatable" skipped, a run may differ from any other, whatever the engine.
+    if not is_compiled(candidate.cls) or (stepped := candidate.record()) != candidate.record():
+        raise CannotTell
+    try:
+        agree = candidate.record("compiled") == stepped
+    except CompileError as error:  # it runs as Python, which is slow but not wrong
+        warnings.warn(str(error), TrainingWarning, stacklevel=4)
+        raise CannotTell from None
+    return None if agree else "compiled code went wrong, through our fault; drop @sg.compiled"
 
 
 _RUNS, _SETTLES = "actions in range", "moves towards its target"
@@ -138,5 +138,5 @@ PROMISES: dict[str, tuple[Callable[[Candidate], str | None], list[str]]] = {
     "learns": (learning.learns, [_RUNS]),
     "bootstraps on truncation": (endings.bootstraps_on_truncation, ["learns", _SETTLES]),
     "stops at termination": (endings.stops_at_termination, ["learns", _SETTLES]),
-    "engines agree": (_engines_if_comparable, ["repeatable"]),
+    "engines agree": (_engines, ["repeatable"]),
 }

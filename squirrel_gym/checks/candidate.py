@@ -1,20 +1,16 @@
 """The agent under test, and the ways to put it to work."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
-
-import numpy as np
 
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..mdp.table import Floats
 from ..plugins.contract import build_agent
-from ..plugins.loop import Loop, UnannouncedLoop, World
+from ..plugins.global_random import caller_paused
+from ..plugins.loop import World, make_loop
 from ..training.live_run import LiveRun
 from . import probes
 from .scenes import Scene
@@ -32,7 +28,6 @@ class Trial:
     def __init__(self, agent: Any, world: World, n_states: int, episodes: int) -> None:
         self.agent, self.episodes = agent, episodes
         self.shape = n_states, world.n_actions
-        make_loop = Loop if hasattr(agent, "start_episode") else UnannouncedLoop
         self.loop = make_loop(agent, world, episodes)
 
     def run_until(self, episode: int) -> None:
@@ -65,7 +60,7 @@ class Candidate:
 
     def record(self, engine: str = "stepwise") -> bytes:
         """All that a short run of training shows, for comparing with another."""
-        with seeded_global_generators(self.seed):
+        with caller_paused():
             live = LiveRun(self.cls, probes.doors(), SHORT_RUN, self.seed, engine, self.settings)
             live.run_until(SHORT_RUN)
             arrays = live.loop.returns, live.loop.lengths, live.q(), live.policy()
@@ -84,16 +79,3 @@ class Candidate:
                 if isinstance(value, Real):
                     return float(value)
         return None
-
-
-@contextmanager
-def seeded_global_generators(seed: int) -> Iterator[None]:
-    """An agent that draws from them gets the same verdict each time, and the caller loses none."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    random.seed(seed)
-    np.random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)

@@ -1,7 +1,8 @@
 """Whether an agent can solve a problem of two steps."""
 
+from ..plugins.global_random import GlobalRandom
 from . import probes
-from .candidate import SHORT_RUN, Candidate, seeded_global_generators
+from .candidate import SHORT_RUN, Candidate
 
 # A sound agent can be unlucky or slow, so it gets more than one try.
 _TRIES = 2000, 2000, 8000
@@ -25,6 +26,6 @@ def learns(candidate: Candidate) -> str | None:
 
 
 def _conduct(candidate: Candidate, prize: float) -> list[float]:
-    with seeded_global_generators(candidate.seed):
+    with GlobalRandom(candidate.seed):
         trial = candidate.start(probes.doors(prize), 5 * SHORT_RUN)
         return [*trial.learned_policy().flat, *trial.loop.lengths]

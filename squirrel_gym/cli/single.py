@@ -72,7 +72,8 @@ def train(
         print_json(names | facts | asdict(score) | {"notes": run.notes})
         return
     click.secho(f"{run.agent} on {problem.name}, seed {run.seed}", bold=True)
-    because = f", as {run.why_stepwise}" if run.why_stepwise else ""
+    in_notes = any(note.endswith(str(run.why_stepwise)) for note in run.notes)
+    because = f", as {run.why_stepwise}" if run.why_stepwise and not in_notes else ""
     trained = f"{run.episodes:,} episodes, {run.steps:,} steps ({run.engine}{because})"
     saved = {"saved": str(out / "run.npz")} if out else {}
     print_facts({"trained": trained, **_score_facts(score), **saved})

@@ -1,1 +1,1 @@
-"""Compiles ordinary agent classes, unchanged, with numba."""
+"""Compiles ordinary agent classes without changing their meaning. `engine.py` is the way in."""

@@ -1,103 +1,164 @@
-"""A tree of plain Python objects, taken apart into the values that compiled code can hold."""
+"""All that a kernel depends on: the objects of a run, their kinds, and the code that they reach."""
 
-from typing import Any, NamedTuple
+import hashlib
+from collections.abc import Iterable
+from enum import Enum
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
 
-import numba
 import numpy as np
 
-from ..plugins.fingerprint import Scope
-from .streams import generator_addresses
+from ..plugins.contract import checks_bounds
+from ..plugins.fingerprint import Fingerprint, Scope
+from ..plugins.global_random import GLOBAL_GENERATORS
+from ..plugins.loop import Loop
+from .failures import CompileError, Trap, UnsupportedError
+from .kinds import (
+    Array,
+    Constant,
+    Generator,
+    Instance,
+    Kind,
+    Number,
+    Place,
+    Record,
+    is_inert,
+    is_number,
+)
+from .observer import COLLECTIONS, ITEMS, KEYS, MAPPINGS, Observer
 
-_SCALARS = (bool, int, float, np.bool_, np.number)
+_ENTRY_POINTS = ("advance", "policy", "__len__", "__getitem__", "__setitem__", "__call__")
+_last_followed: list[tuple[tuple[object, ...], Fingerprint | None]] = [((), None)]
 
 
-class Field(NamedTuple):
-    """An attribute. `place` is its index among the objects or, for any other kind, the leaves."""
+class Snapshot(Observer):
+    """Two runs with the same `digest` can share a kernel, which finds their `objects` by index.
 
-    name: str
-    kind: str
-    place: int
-    #: The length of an array's rows if that is the number of actions, for the compiler to build in.
-    width: int | None = None
+    An attribute's place is `(index of its owner, name)`. A global's is `(its index,)`.
+    """
 
+    def __init__(self, loop: Loop) -> None:
+        super().__init__({})
+        self.loop = loop
+        self.scope, self._n_actions = Scope(type(loop.agent)), loop.world.n_actions
+        self.objects: list[Any] = []
+        #: Why each attribute that compiled code cannot hold was left out.
+        self.left_out: dict[Place, str] = {}
+        #: The attributes, and the tables' widths, that are the number of actions. It is built in.
+        self.widths: dict[Place, int] = {}
+        self.checks_bounds = checks_bounds(type(loop.agent))
+        #: The changeable objects that outlive the agent, and the place of each global one.
+        self.shared: list[object] = []
+        self.globals: dict[int, Place] = {}
+        self._code: list[object] = []
+        self.root = self.kind_of(loop, ())
+        self.code = self._follow_code(tuple(self._new_code()))
+        if trap := self.code.outer_assignment:  # a kernel has such variables built in
+            raise CompileError(str(Trap(*trap, "it assigns to a global or nonlocal variable")))
+        self.objects += [*self.code.seen, *GLOBAL_GENERATORS]
+        facts = self.code.digest, self.code.lines, self.contents, self.left_out, self.widths
+        self.digest = hashlib.sha256(repr((facts, self.checks_bounds)).encode()).hexdigest()
 
-OBJECT, GENERATOR, ARRAY = "object", "generator", "array"
+    def _follow_code(self, roots: tuple[object, ...]) -> Fingerprint:
+        """Following takes as long as a short run, so the last result is used while it holds."""
+        last_roots, code = _last_followed[0]
+        if not (code and roots == last_roots and code.is_current()):
+            code = Fingerprint(roots, self.scope, _ENTRY_POINTS, self._adopt)
+            _last_followed[0] = roots, code
+        return code
 
+    def _new_code(self) -> list[object]:
+        found, self._code = self._code, []
+        return found
 
-class Snapshot:
-    """Lists `objects`, parts before their owners, with the `fields` of each, and the `leaves`."""
-
-    def __init__(self, root: object, scope: Scope, n_actions: int) -> None:
-        self._scope, self._n_actions = scope, n_actions
-        self.objects: list[object] = []
-        self.fields: list[tuple[Field, ...]] = []
-        self.leaves: list[Any] = []
-        #: The attributes that compiled code cannot hold, with the names of their types.
-        self.left_out: dict[str, str] = {}
-        self._places: dict[int, int | None] = {}
-        self._generators: dict[int, int] = {}
-        self._add_object(root)
-
-    def _add_object(self, owner: object) -> int | None:
-        if id(owner) not in self._places:
-            self._places[id(owner)] = None  # a part that points back to its owner is left out
-            fields = [self._field(name, value) for name, value in _attributes(owner).items()]
-            self._places[id(owner)] = len(self.objects)
-            self.objects.append(owner)
-            self.fields.append(tuple(filter(None, fields)))
-        return self._places[id(owner)]
-
-    def _field(self, name: str, value: Any) -> Field | None:
-        place, width = len(self.leaves), None
-        if isinstance(value, _SCALARS) and not (type(value) is int and abs(value) >= 2**63):
-            kind = type(value).__name__
-        elif type(value) is np.ndarray and value.dtype.kind in "biufcV" and value.dtype.isnative:
-            flags = value.flags
-            kind = f"{ARRAY} {value.dtype.str} {value.dtype.names} {value.ndim} "
-            kind += f"{flags.c_contiguous} {flags.f_contiguous} {flags.writeable}"
-            if value.ndim == 2 and flags.c_contiguous and value.shape[1] == self._n_actions:
-                width = self._n_actions
-        elif isinstance(value, np.random.Generator) and (addresses := generator_addresses(value)):
-            if self._generators.setdefault(id(value), place) == place:
-                self.leaves.append(addresses)
-            return Field(name, GENERATOR, self._generators[id(value)])
-        elif self._is_plain_object(value) and (part := self._add_object(value)) is not None:
-            return Field(name, OBJECT, part)
-        elif (kind := _numba_name(value)) == "":
-            self.left_out[name] = type(value).__name__
+    def _adopt(self, value: object) -> Iterable[object] | None:
+        """Treat a global that can change as state, so that only its kind names the kernel."""
+        cls = type(value)
+        changeable = cls in (np.ndarray, np.random.Generator, *COLLECTIONS, *MAPPINGS)
+        if cls is frozenset or not (changeable or self._is_plain_object(value)):
             return None
-        self.leaves.append(value)
-        return Field(name, kind, place, width)
+        self.shared.append(value)
+        place = self.globals[id(value)] = (len(self.objects),)
+        self.objects.append(value)
+        self._add(place, value)
+        return self._new_code()
+
+    def _add(self, place: Place, value: Any) -> None:
+        if is_number(value):
+            self.contents[place] = Number.of(type(value))
+            if place[-1] == "n_actions" and type(value) is int and value == self._n_actions:
+                self.widths[place] = value
+            return
+        try:
+            kind = Constant(value) if type(value) is str else self.kind_of(value, place)
+        except UnsupportedError as error:
+            self.left_out[place] = str(error)
+            return
+        self.contents[place] = kind
+        if isinstance(kind, Array) and value.shape[1:] == (self._n_actions,):
+            self.widths[place] = self._n_actions
+
+    def kind_of(self, value: Any, place: Place) -> Kind:
+        if type(value) is np.ndarray:
+            return super().kind_of(value, place)
+        if isinstance(value, Enum) or self.is_record(value, place):
+            self._code.append(value if isinstance(value, Enum) else type(value))
+        count = len(self.factories)
+        kind = super().kind_of(value, place)
+        if isinstance(kind, Record) and not isinstance(value, tuple | MethodType):
+            self.known[id(value)] = value, kind  # so that it is not taken for a helper as well
+        self._code += [factory for factory, _ in self.factories[count:]]
+        return kind
+
+    def is_record(self, value: object, place: Place) -> bool:
+        """A dataclass is a helper object, which can change, unless it is an item of a container."""
+        is_item = ITEMS in place or KEYS in place
+        return (is_item or isinstance(value, tuple)) and super().is_record(value, place)
+
+    def other_kind(self, value: Any) -> Kind:
+        if type(value) is np.random.Generator:
+            return Generator(type(value.bit_generator))
+        if isinstance(value, MethodType) and self._is_plain_object(value.__self__):
+            return Record(
+                MethodType, (self.other_kind(value.__func__), self.kind_of(value.__self__, ()))
+            )
+        if isinstance(value, FunctionType | BuiltinFunctionType | np.ufunc | ModuleType | type):
+            self._code.append(value)
+            return Constant(value)
+        if not self._is_plain_object(value):
+            return super().other_kind(value)
+        kind = Instance(type(value), len(self.objects), value)
+        self.known[id(value)] = value, kind
+        self.objects.append(value)
+        self._code.append(type(value))
+        constants, own = class_constants(type(value)), attributes_of(value)
+        self.shared += constants.values()
+        for name, member in (constants | own).items():
+            self._add((kind.index, name), member)
+        return kind
 
     def _is_plain_object(self, value: object) -> bool:
+        cls = type(value)
         return (
-            type(value).__new__ is object.__new__
-            and bool(hasattr(value, "__dict__") or _slots(type(value)))
-            and self._scope.includes(type(value))
+            cls.__new__ is object.__new__
+            and cls.__getattribute__ is object.__getattribute__
+            and not hasattr(cls, "__getattr__")
+            and not is_inert(value)
+            and self.scope.includes(cls)
         )
 
 
-def _slots(cls: type) -> list[str]:
-    return [name for base in cls.__mro__ for name in vars(base).get("__slots__", ())]
+def class_constants(cls: type) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for base in cls.__mro__[-2::-1]:
+        members |= vars(base)
+    names = (name for name in members if not name.startswith(("__", "_abc_")))
+    return {name: members[name] for name in names if not hasattr(members[name], "__get__")}
 
 
-def _attributes(owner: object) -> dict[str, Any]:
-    """The instance's attributes, and its classes' constants."""
-    constants = {
-        name: value
-        for base in type(owner).__mro__[-2::-1]
-        for name, value in vars(base).items()
-        if not name.startswith("__") and not hasattr(value, "__get__")
-    }
-    slots = {name: getattr(owner, name) for name in _slots(type(owner)) if hasattr(owner, name)}
-    return constants | slots | getattr(owner, "__dict__", {})
-
-
-def _numba_name(value: object) -> str:
-    """Empty for what numba cannot hold, or would change only in a copy."""
-    if type(value) in (list, set, dict) or callable(value):
-        return ""
-    try:
-        return str(numba.typeof(value))
-    except (ValueError, numba.NumbaError):
-        return ""
+def attributes_of(owner: object) -> dict[str, Any]:
+    if not hasattr(owner, "__slots__"):
+        return dict(getattr(owner, "__dict__", {}))
+    slots = (name for base in type(owner).__mro__ for name in vars(base).get("__slots__", ()))
+    held = {n: getattr(owner, n) for n in slots if not n.startswith("__") and hasattr(owner, n)}
+    return held | getattr(owner, "__dict__", {})

@@ -1,4 +1,4 @@
-"""An env sampled from its table, draw for draw as the env itself would. Always run compiled."""
+"""An env sampled from its table, draw for draw as the env itself would."""
 
 import copy
 from weakref import WeakKeyDictionary
@@ -6,65 +6,72 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..mdp.problem import Problem
+from ..mdp.stepping import action_number
 from ..mdp.table import Floats, Integers, Table
-from .streams import pcg64_random, pcg64_words
 
-_OUTCOME = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminated", "?")], align=True)
+_OUTCOME = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminated", "u4")])
 _MAX_SHARED_OUTCOMES = 4
 
-_worlds: WeakKeyDictionary[Problem, "TableWorld"] = WeakKeyDictionary()
+# For each table, by step limit and start.
+_worlds: WeakKeyDictionary[Table, dict[tuple[int, bytes], "TableWorld"]] = WeakKeyDictionary()
 
 
 def table_world(problem: Problem, seed: int) -> "TableWorld":
-    if problem not in _worlds:
+    known, key = (
+        _worlds.setdefault(problem.table, {}),
+        (problem.step_limit, problem.start.tobytes()),
+    )
+    if key not in known:
         odds = _shared_odds(problem.table)
-        _worlds[problem] = TableWorld(problem) if odds is None else SharedOddsWorld(problem, odds)
-    world = copy.copy(_worlds[problem])
-    world.stream = pcg64_words(seed)
+        known[key] = TableWorld(problem) if odds is None else SharedOddsWorld(problem, odds)
+    world = copy.copy(known[key])
+    world.rng = np.random.Generator(np.random.PCG64(seed))
     return world
 
 
 class TableWorld:
     """Picks the first outcome whose cumulative probability exceeds a draw, or else outcome 0."""
 
+    rng: np.random.Generator
+
     def __init__(self, problem: Problem) -> None:
         table = problem.table
         self.n_actions, self.step_limit = table.n_actions, problem.step_limit
-        self.stream = np.zeros(4, np.uint64)
         starts = np.flatnonzero(problem.start)
         self.start_bounds = problem.start[starts].cumsum()
         self.starts = np.append(starts, 0).astype(np.uint32)
         self.offsets, self.probability = table.offsets, table.probability
         order = self._outcome_order(table)
-        self.outcomes = np.empty(len(table.reward[order]), _OUTCOME)
+        outcomes = np.zeros(len(table.reward[order]), _OUTCOME)
         for name in ("reward", "next_state", "terminated"):
-            self.outcomes[name] = getattr(table, name)[order]
+            outcomes[name] = getattr(table, name)[order]
+        # Two views of the same records, so that one outcome lies in one line of the cache.
+        self.rewards, self.words = outcomes.view(np.float64), outcomes.view(np.uint32)
 
     def _outcome_order(self, table: Table) -> Integers | slice:
         return slice(None)
 
     def reset(self) -> int:
-        draw, low, high = pcg64_random(self.stream), 0, len(self.start_bounds)
-        while low < high:
-            middle = (low + high) >> 1
-            if self.start_bounds[middle] > draw:
-                high = middle
-            else:
-                low = middle + 1
-        return np.int64(self.starts[low])  # type: ignore[return-value]
+        draw, low, count = self.rng.random(), 0, len(self.start_bounds)
+        while count > 1:  # a binary search without branches, which a processor could not guess
+            half = count >> 1
+            low += half * int(self.start_bounds[low + half - 1] <= draw)
+            count -= half
+        low += int(self.start_bounds[low] <= draw)
+        return int(self.starts[low])
 
     def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
-        index = self.pick(state * self.n_actions + action, pcg64_random(self.stream))
-        outcome = self.outcomes[np.uint64(index)]
-        return np.int64(outcome.next_state), outcome.reward, outcome.terminated, False  # type: ignore[return-value]
+        index = self.pick(state * self.n_actions + action_number(action), self.rng.random())
+        next_state, terminated = self.words[4 * index + 2], self.words[4 * index + 3]
+        return int(next_state), float(self.rewards[2 * index]), bool(terminated), False
 
     def pick(self, pair: int, draw: float) -> int:
-        first, last = np.int64(self.offsets[pair]), np.int64(self.offsets[pair + 1])
+        first, last = int(self.offsets[pair]), int(self.offsets[pair + 1])
         bound, passed = 0.0, 0
         for outcome in range(first, last):
             bound += self.probability[outcome]
             passed += bound <= draw
-        return first + passed if first + passed < last else first  # type: ignore[return-value]
+        return first + passed if first + passed < last else first
 
 
 class SharedOddsWorld(TableWorld):

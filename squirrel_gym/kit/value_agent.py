@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..mdp.table import Integers
-from ..validation import check_number
+from ..validation import check_number, check_state
 from .exploration import Exploration
 from .schedules import Schedule, ScheduleLike
 
@@ -47,6 +47,7 @@ class ValueAgent:
         self.exploration.start_episode(episode, episodes)
 
     def act(self, state: int) -> int:
+        check_state(state)
         return self.exploration.choose(self.q[state])
 
     def policy(self) -> Integers:

@@ -23,7 +23,7 @@ class SteppedWorld:
 
     def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
         observation, reward, terminated, truncated, self.info = self.env.step(
-            self._element(_integer(action))
+            self._element(action_number(action))
         )
         return self._index(observation), float(reward), bool(terminated), bool(truncated)
 
@@ -38,7 +38,7 @@ class SteppedWorld:
         return bool(goals[state]) if goals is not None and unchanged else None
 
 
-def _integer(action: int) -> int:
+def action_number(action: int) -> int:
     try:
         return operator.index(action)
     except TypeError:

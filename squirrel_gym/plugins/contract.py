@@ -49,9 +49,15 @@ def compiled(cls: Class, /) -> Class: ...
 @overload
 def compiled(*, boundscheck: bool) -> Callable[[Class], Class]: ...
 def compiled(cls: Any = None, /, *, boundscheck: bool = True) -> Any:
-    """Let numba compile `start_episode`, `act`, `learn` and all that they call.
+    """Run `start_episode`, `act`, `learn` and all that they call as machine code.
 
-    The class itself is unchanged, and its subclasses need the decorator again.
+    The results are those of Python: where compiled code could differ, the run is made in Python
+    instead, with a note. The class itself is unchanged, and subclasses need the decorator again.
+
+    Args:
+        cls: The agent's class.
+        boundscheck: False promises that every index into an array is in range, and skips the
+            checks. A broken promise can crash the interpreter.
     """
 
     def mark(cls: Class) -> Class:
@@ -186,7 +192,7 @@ def complete_settings(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
         if default is inspect.Parameter.empty and name not in given:
             raise ValueError(f"{cls.__name__} needs a value for its setting {name!r}")
         value = as_kind_of(default, given[name]) if name in given else default
-        # People type 1 for 1.0, but in compiled code an integer can never become a fraction.
+        # People type 1 for 1.0, and the two must name the same run.
         as_float = type(value) is int and isinstance(default, float)
         settings[name] = float(value) if as_float else value
     return settings

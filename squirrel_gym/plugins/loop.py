@@ -41,7 +41,6 @@ class Loop:
                     break
                 self.start_episode()
                 state = world.reset()
-            state &= 0x7FFFFFFF  # no change, but it spares compiled code its tests of the sign
             action = agent.act(state)
             if not 0 <= action < world.n_actions:
                 raise BadActionError(action, state, world.n_actions)
@@ -66,3 +65,7 @@ class UnannouncedLoop(Loop):
 
     def start_episode(self) -> None:
         pass
+
+
+def make_loop(agent: Any, world: World, episodes: int) -> Loop:
+    return (Loop if hasattr(agent, "start_episode") else UnannouncedLoop)(agent, world, episodes)

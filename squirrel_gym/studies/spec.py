@@ -22,6 +22,7 @@ from ..plugins.contract import (
     defaults_of,
 )
 from ..plugins.discovery import agent_name, find_agent
+from ..plugins.global_random import GlobalRandom
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
 from ..validation import check_integer, check_names
@@ -226,14 +227,12 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
         with _at(f"{agent.key} ({agent.choice.label})"):
             complete_settings(agent.choice.cls, settings)
             try:
-                build_agent(agent.choice.cls, *sizes, 0, settings)
+                with GlobalRandom(0):
+                    build_agent(agent.choice.cls, *sizes, 0, settings)
             except ValueError:
                 raise
-            except (
-                Exception,
-                SystemExit,
-            ):  # not a bad setting but a bug, which its runs will report
-                pass
+            except (Exception, SystemExit):
+                pass  # not a bad setting but a bug, which its runs will report
         yield settings
 
 

@@ -15,6 +15,7 @@ from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA, solve
 from ..mdp.table import Floats
 from ..plugins.contract import complete_settings
+from ..plugins.global_random import caller_paused
 from ..plugins.tracebacks import describe
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun
@@ -57,6 +58,7 @@ def bin_starts(episodes: int) -> Any:
     return np.arange(bins) * episodes // bins
 
 
+@caller_paused()
 def run_job(job: Job) -> list[Outcome]:
     # Opened for each job: all versions of a notebook's class unpickle into the same object.
     outcomes, open_agent = [], cache(job.agent.open)

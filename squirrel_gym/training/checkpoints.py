@@ -23,16 +23,16 @@ def train_with_checkpoints(
     Checkpoints lie closer together early on, where learning is quickest.
     """
     count = check_integer("checkpoints", count, 0, MAX_CHECKPOINTS)
-    lengths = live.loop.lengths
-    marks = sorted({-(-len(lengths) * i * i // count**2) for i in range(1, count + 1)})
+    episodes = len(live.loop.lengths)
+    marks = sorted({-(-episodes * i * i // count**2) for i in range(1, count + 1)})
     rows, scored, score, steps, done = [], b"", math.nan, 0, 0
     for mark in marks:
         live.run_until(mark, report)
         if not problem.why_stepped and (policy := live.policy()).tobytes() != scored:
             scored, score = policy.tobytes(), expect(policy, problem).mean_return
-        steps, done, epsilon = steps + lengths[done:mark].sum(), mark, live.epsilon()
+        steps, done, epsilon = steps + live.loop.lengths[done:mark].sum(), mark, live.epsilon()
         rows.append((mark, steps, score, math.nan if epsilon is None else epsilon))
         if report:
             report(mark)
-    live.run_until(len(lengths), report)
+    live.run_until(episodes, report)
     return np.array(rows, np.float64).reshape(-1, 4)

@@ -16,7 +16,7 @@ class TrainingWarning(UserWarning):
 
 
 def diagnose(live: LiveRun, policy: ArrayLike, q: Floats | None, problem: Problem) -> list[str]:
-    notes = []
+    notes = [live.fallback] if live.fallback else []
     loop, epsilon = live.loop, live.epsilon()
     if not loop.rewarded:
         notes.append(

@@ -2,25 +2,29 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compiler.failures import CompileError
+from ..compiler.worlds import table_world
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..plugins.contract import build_agent, is_compiled
-from ..plugins.loop import Loop, UnannouncedLoop, World
+from ..plugins.global_random import GlobalRandom
+from ..plugins.loop import Loop, make_loop
 from ..validation import check_integer, check_names
 
 ENGINES = ("auto", "compiled", "stepwise")
 DEFAULT_EPISODES, MAX_EPISODES = 10_000, 100_000_000
-# Compiled code does not see Ctrl-C, so the loop runs in slices of about this length.
-_SLICE_SECONDS = 0.05
+# The loop runs in slices of about this length, so that Ctrl-C and the progress bar work.
+_SLICE_SECONDS, _FIRST_SLICE = 0.05, 100
 
 
 def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:
-    """Why the compiled engine is not used, or None if it is."""
+    """Why the compiled engine is not tried, or None if it is."""
     check_names("engine", [engine], ENGINES)
     if engine == "stepwise":
         return "the stepwise engine was asked for"
@@ -32,6 +36,11 @@ def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:
 
 
 class LiveRun:
+    """If compiled code gives up, Python repeats the run, with a new `loop` and a new `agent`."""
+
+    loop: Loop
+    _slice: int
+
     def __init__(
         self,
         cls: type,
@@ -41,23 +50,24 @@ class LiveRun:
         engine: str,
         settings: Mapping[str, Any],
     ) -> None:
-        episodes = check_integer("episodes", episodes, 1, MAX_EPISODES)
-        seed = check_integer("seed", seed, 0)
+        self._episodes = check_integer("episodes", episodes, 1, MAX_EPISODES)
+        self._seed = check_integer("seed", seed, 0)
+        self._cls, self._problem, self._settings = cls, problem, settings
+        self._must_compile = engine == "compiled"
         self.why_stepwise = why_stepwise(cls, problem, engine)
-        self.agent = build_agent(cls, problem.states.size, problem.actions.size, seed, settings)
-        make_loop = Loop if hasattr(cls, "start_episode") else UnannouncedLoop
-        if self.why_stepwise:
-            world: World = SteppedWorld(problem, seed)
-            self.loop = make_loop(self.agent, world, episodes)
-            self._advance = self.loop.advance
-        else:
-            from ..compiler.kernel import CompiledLoop  # stepping does without the compiler
-            from ..compiler.worlds import table_world
-
-            self.loop = make_loop(self.agent, table_world(problem, seed), episodes)
-            self._advance = CompiledLoop(self.loop).advance
-        self._slice = 100
+        self._samples_table = self.why_stepwise is None
+        #: The note for a class that is marked @sg.compiled, yet runs as Python.
         self.fallback: str | None = None
+        #: Reading an agent can change it, so a repeat reads it after the same episodes.
+        self._readings: list[tuple[int, Callable[[Any], object]]] = []
+        self._compiled: Any = None
+        with self._start():
+            if self._samples_table:
+                self._compile()
+
+    @property
+    def agent(self) -> Any:
+        return self.loop.agent
 
     @property
     def engine(self) -> str:
@@ -65,24 +75,88 @@ class LiveRun:
 
     def run_until(self, episode: int, report: Callable[[int], None] | None = None) -> None:
         """Train until `episode` episodes are done, and `report` their number now and then."""
-        while True:
+        while self.loop.episode < episode:
             started = time.perf_counter()
-            self._advance(episode, self._slice)
-            if self.loop.episode >= episode:
-                return
-            growth = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 1000)
-            self._slice = max(1, int(self._slice * growth))
-            if report:
-                report(self.loop.episode)
+            try:
+                self._advance(episode)
+            except CompileError as error:
+                if not self._compiled:
+                    raise
+                failure = error
+            else:
+                growth = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 1000)
+                if self.loop.episode < episode:
+                    self._slice = max(1, int(self._slice * growth))
+                    if report:
+                        report(self.loop.episode)
+                continue
+            self._repeat_in_python(failure, episode, report)
 
     def policy(self) -> NDArray[Any]:
-        return np.array(self.agent.policy())
+        return np.array(self._read(lambda agent: agent.policy()))
 
     def q(self) -> NDArray[np.float64] | None:
-        q = getattr(self.agent, "q", None)
+        q = self._read(lambda agent: getattr(agent, "q", None))
         return np.array(q, np.float64) if isinstance(q, np.ndarray | list) else None
 
     def epsilon(self) -> float | None:
         """The agent's present chance of a random action, if it has one."""
-        epsilon = getattr(self.agent, "epsilon", None)
+        epsilon = self._read(lambda agent: getattr(agent, "epsilon", None))
         return float(epsilon) if isinstance(epsilon, int | float) else None
+
+    def _new_loop(self) -> Loop:
+        problem, seed = self._problem, self._seed
+        agent = build_agent(
+            self._cls, problem.states.size, problem.actions.size, seed, self._settings
+        )
+        world = table_world(problem, seed) if self._samples_table else SteppedWorld(problem, seed)
+        return make_loop(agent, world, self._episodes)
+
+    def _start(self) -> GlobalRandom:
+        self._generators, self._slice = GlobalRandom(self._seed), _FIRST_SLICE
+        with self._generators:
+            self.loop = self._new_loop()
+        return self._generators
+
+    def _compile(self) -> None:
+        from ..compiler.engine import compile_loop  # stepping does without the compiler
+
+        try:
+            self._compiled = compile_loop(self.loop, self._new_loop, self._seed, self._settings)
+        except CompileError as error:
+            self._fall_back(error)
+
+    def _advance(self, episode: int) -> None:
+        alone = self._compiled and not self._compiled.calls_python
+        with nullcontext() if alone else self._generators:
+            (self._compiled or self.loop).advance(episode, self._slice)
+
+    def _read(self, reader: Callable[[Any], Any]) -> Any:
+        if self._compiled:
+            self._readings.append((self.loop.episode, reader))
+        with self._generators:
+            return reader(self.agent)
+
+    def _repeat_in_python(self, error: CompileError, episode: int, report: Any) -> None:
+        backup, self._compiled = self._compiled.backup, None
+        doubtful, steps = self.loop.episode, self._slice
+        backup.restore()
+        self._start()
+        backup.restore()  # which undoes what a second __init__ did to shared objects
+        for done, reader in self._readings:
+            self.run_until(done, report)
+            self._read(reader)
+        if self._must_compile:  # if the agent itself raises there, that is the better error
+            self.run_until(doubtful, report)
+            with self._generators:
+                self.loop.advance(episode, steps + self.loop.world.step_limit)
+        self._fall_back(error)
+
+    def _fall_back(self, error: CompileError) -> None:
+        name = self._cls.__name__
+        if self._must_compile:
+            raise CompileError(
+                f"{name} cannot stay compiled: {error}. Change that, or let it run as Python "
+                'with engine="auto"'
+            ) from error.__cause__
+        self.why_stepwise, self.fallback = str(error), f"{name} ran as Python: {error}"

@@ -11,6 +11,7 @@ from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS
 from ..plugins.contract import complete_settings, defaults_of, merge_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
+from ..plugins.global_random import caller_paused
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
 from .live_run import DEFAULT_EPISODES, LiveRun
@@ -49,10 +50,11 @@ def train(
     """
     cls, problem = find_agent(agent), as_problem(env)
     settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
-    live = LiveRun(cls, problem, episodes, seed, engine, settings)
-    with progress_bar("Episodes", episodes, progress) as report:
-        history = train_with_checkpoints(live, problem, checkpoints, report)
-    run = _finished_run(live, history, agent_name(agent), problem, seed, settings)
+    with caller_paused():
+        live = LiveRun(cls, problem, episodes, seed, engine, settings)
+        with progress_bar("Episodes", episodes, progress) as report:
+            history = train_with_checkpoints(live, problem, checkpoints, report)
+        run = _finished_run(live, history, agent_name(agent), problem, seed, settings)
     for note in run.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     return run

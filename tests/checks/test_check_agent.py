@@ -1,4 +1,5 @@
 import itertools
+import math
 import random
 
 import numpy as np
@@ -7,6 +8,7 @@ from support import AGENTS, ROOT, Plain
 
 import squirrel_gym as sg
 from squirrel_gym.checks.agents import PROMISES
+from squirrel_gym.compiler.operations import numbers
 
 RELEASED = {
     *("contract", "actions in range", "repeatable", "policy() changes nothing", "learns"),
@@ -112,7 +114,6 @@ class Overflows(Plain):
         (TruncationEnds, "bootstraps on truncation", "keep the next state's value"),
         (NeverEnds, "stops at termination", "reward alone"),
         (TruncationWins, "stops at termination", "reward alone"),
-        (Overflows, "engines agree", "64 bits"),
     ],
 )
 def test_each_fault_is_found_and_no_other(agent, promise, advice):
@@ -127,6 +128,24 @@ def test_a_skipped_promise_is_waived_and_those_that_rest_on_it_are_checked():
     with pytest.raises(sg.AgentCheckError) as caught:
         sg.check_agent(TruncationEnds, skip=["contract", "learns"])
     assert list(caught.value.failures) == ["bootstraps on truncation"]
+
+
+def test_an_agent_that_must_run_as_python_passes_with_a_note():
+    with pytest.warns(sg.TrainingWarning, match="outgrows"):
+        assert "engines agree" not in sg.check_agent(Overflows)
+
+
+def test_a_late_fault_of_the_compiler_is_found(monkeypatch, tmp_path):
+    @sg.compiled
+    class Sine(Plain):
+        def start_episode(self, episode, episodes):
+            if episode == 199:
+                self.q[3, 0] = math.sin(episode)
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setitem(numbers.FORMULAS, math.sin, numbers.FORMULAS[math.cos])
+    with pytest.raises(sg.AgentCheckError, match="engines agree"):
+        sg.check_agent(Sine, skip=list(PROMISES)[2:-1])
 
 
 def test_engines_are_not_blamed_for_runs_that_never_repeat():

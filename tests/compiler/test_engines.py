@@ -7,17 +7,19 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from support import AGENTS, MAZE_IDS, Plain, custom, layouts, python, rule_options, table_env
+from support import (
+    AGENTS,
+    MAZE_IDS,
+    Plain,
+    assert_engines_agree,
+    custom,
+    layouts,
+    python,
+    rule_options,
+    table_env,
+)
 
 import squirrel_gym as sg
-
-
-def assert_engines_agree(agent, env, episodes=30, **options):
-    fast = sg.train(agent, env, episodes=episodes, seed=5, **options)
-    slow = sg.train(agent, env, episodes=episodes, seed=5, engine="stepwise", **options)
-    assert (fast.engine, slow.engine) == ("compiled", "stepwise")
-    for name in ("q", "policy", "returns", "lengths"):
-        np.testing.assert_array_equal(getattr(fast, name), getattr(slow, name), strict=True)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -163,56 +165,6 @@ def test_a_compiled_plugin_cannot_leave_its_arrays_or_its_actions():
         for action in (4, -1):
             with pytest.raises(ValueError, match=f"act returned {action} in state 0"):
                 sg.train(Stray, "FrozenLake-v1", alpha=action, engine=engine)
-
-
-@pytest.mark.parametrize(
-    "line, cause",
-    [
-        ("self.count += reward", "starts as int64"),
-        ("self.fresh = reward", "first value"),
-        ("self.seen.append(state)", "'seen' is a list"),
-        ("self.rng.bytes(3)", "bytes"),
-        ("self.q.flat[10**9] = 1.0", "bounds of .flat"),
-        ("super().learn(state, action, reward, next_state, terminated, truncated)", "Base.method"),
-        ("self.helper()", "open"),
-    ],
-)
-def test_a_class_that_cannot_compile_gets_its_line_and_a_way_out(tmp_path, line, cause):
-    (tmp_path / "agent.py").write_text(f"""import squirrel_gym as sg
-@sg.compiled
-class Agent(sg.ValueAgent):
-    def __init__(self, *sizes):
-        super().__init__(*sizes)
-        self.count, self.seen = 0, []
-    def learn(self, state, action, reward, next_state, terminated, truncated):
-        {line}
-    def helper(self):
-        open("notes.txt")
-""")
-    with pytest.raises(TypeError, match=r"drop the @sg\.compiled") as caught:
-        sg.train(f"{tmp_path}/agent.py:Agent", "FrozenLake-v1")
-    assert f"agent.py, line {10 if cause == 'open' else 8} " in str(caught.value)
-    assert cause in str(caught.value) and "\n" not in str(caught.value)
-
-
-def test_the_disk_cache_is_used_until_the_source_is_edited(tmp_path):
-    (tmp_path / "main.py").write_text("""import helper, squirrel_gym as sg
-@sg.compiled
-class Agent(sg.ValueAgent):
-    def learn(self, state, action, reward, next_state, terminated, truncated):
-        self.q[0, 0] = helper.value()
-print("result", sg.train(Agent, "FrozenLake-v1", episodes=1).q[0, 0])
-""")
-
-    def run(value):
-        (tmp_path / "helper.py").write_text(f"def value():\n    return {value}\n")
-        lines = python("-B", "main.py", cwd=tmp_path, NUMBA_DEBUG_CACHE="1").stdout.splitlines()
-        assert not any("__pycache__" in line for line in lines)  # uninstalling would leave it
-        return lines[-1], any("data loaded" in line and "kernel_" in line for line in lines)
-
-    assert run(1.0)[0] == "result 1.0"
-    assert run(1.0) == ("result 1.0", True)
-    assert run(2.0)[0] == "result 2.0"
 
 
 @pytest.mark.parametrize("constant", ["0", "collections.namedtuple('Pair', 'a b')(1, 2)"])

@@ -6,7 +6,7 @@ import warnings
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import Plain, table_env
+from support import AGENTS, Plain, table_env
 
 import squirrel_gym as sg
 from squirrel_gym.training import progress
@@ -197,3 +197,11 @@ def test_ctrl_c_stops_even_one_endless_compiled_episode(agent):
             assert child.communicate(timeout=60)[1].endswith("KeyboardInterrupt\n")
         finally:
             child.kill()
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_acting_on_what_reset_returns_says_to_unpack_it(name):
+    agent = sg.make_agent(name, 16, 4)
+    agent.start_episode(0, 1)
+    with pytest.raises(TypeError, match=r"unpack \(state, info\)"):
+        agent.act(gym.make("FrozenLake-v1").reset())

@@ -1,0 +1,116 @@
+"""Writing a whole kernel: attributes come in from Python, the loop runs, and they go back."""
+
+from typing import Any
+
+from .. import jit
+from ..plugins.fingerprint import Fingerprint
+from . import library as library  # importing these registers their rules
+from . import operations as operations
+from .boxing import CHANGED, RAISES, box, discard, forget_recent_tuples, get_attribute, take, unbox
+from .emitter import FALSE, I32, I64, POINTER, TRUE, VOID, Emitter, Value
+from .failures import CompileError
+from .kernel import Kernel, pack_objects
+from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place
+from .operations.attributes import load, store
+from .planner import plan
+from .program import Program
+from .snapshot import Snapshot
+from .values import View, integer, is_nonzero
+
+
+def build_kernel(name: str, snapshot: Snapshot, strict: bool) -> Kernel:
+    """`snapshot` is of a run made for the purpose, since its default factories get called."""
+    factories = [factory for factory, _ in snapshot.factories]
+    snapshot.try_factories()
+    root: Any = snapshot.root
+    program, advance = Program(snapshot, plan, strict), Constant(root.cls.advance)
+    loop = program.settle("call", advance, root, INT, INT)
+    _refuse_prying(factories, program)
+
+    e = Emitter(jit.new_module(name), name)
+    start, thread = e.block, e.variable(POINTER)
+    e.position_at_end(body := e.append_basic_block())
+    loop.emit(e, Value(advance), Value(root), *map(integer, e.function.args[2:]))
+    calls_python, leaving = e.needs_gil, e.exit
+    if not e.block.is_terminated:
+        e.branch(leaving)
+
+    e.exit = e.append_basic_block()  # from here on, traps have the GIL
+    e.position_at_end(start)
+    for place in list(e.attributes):
+        _read_in(e, program, place)
+    if not calls_python:
+        e.store(e.call_c("PyEval_SaveThread", POINTER), thread)
+    e.branch(body)
+
+    e.position_at_end(leaving)
+    if not calls_python:
+        e.call_c("PyEval_RestoreThread", VOID, e.load(thread))
+    with e.if_then(e.equal(e.load(e.function.args[1]), I64(0))):
+        for place in [place for place in e.attributes if place in program.stored]:
+            _write_back(e, snapshot, place)
+    e.branch(e.exit)
+
+    e.position_at_end(e.exit)
+    for place in e.attributes:
+        value = load(e, place, snapshot.contents[place])
+        if _is_fixed_array(program, place):
+            value = Value(value.kind, (is_nonzero(e, value.words[1]), *value.words[1:]))
+        e.release(value)
+    forget_recent_tuples(e)
+    e.ret_void()
+    e.position_at_end(e.entry)
+    e.branch(start)
+    return Kernel(
+        jit.compile_module(e.module), pack_objects(e.objects, snapshot), e.traps, calls_python
+    )
+
+
+def _refuse_prying(factories: list[Any], program: Program) -> None:
+    """Python runs a defaultdict's factory, which would see attributes as they were a while ago."""
+    code = Fingerprint(factories, program.snapshot.scope, ())
+    stored = {place[1] for place in program.stored}
+    if names := sorted(code.stored_attributes | code.attributes & stored):
+        raise CompileError(f"a defaultdict's factory uses {names[0]}, which changes")
+
+
+def _read_in(e: Emitter, program: Program, place: Any) -> None:
+    snapshot = program.snapshot
+    kind, owner = snapshot.contents[place], e.object(snapshot.objects[place[0]])
+
+    def attribute(kind: Kind) -> Value:
+        return take(e, get_attribute(e, owner, place[1]), kind)
+
+    if len(place) == 1:
+        value = unbox(e, owner, kind)
+    elif isinstance(kind, Maybe) and kind.missing == UNSET:
+        exists = is_nonzero(e, e.call_python("PyObject_HasAttr", I32, owner, e.object(place[1])))
+        present = exists, lambda: (TRUE, *attribute(kind.kind).words)
+        value = Value(kind, e.first_of(present, (TRUE, lambda: Value.zero(kind).words)))
+    else:
+        value = attribute(kind)
+    if _is_fixed_array(program, place):
+        view = View.of(e, value)._replace(counted=FALSE)
+        if width := snapshot.widths.get(place):
+            e.guard(e.equal(view.shape[1], I64(width)), CHANGED)
+            view = view._replace(shape=(view.shape[0], I64(width)))
+        value = Value(kind, view.value(contiguous=False).words)
+    elif kind == INT and place in snapshot.widths and place not in program.stored:
+        e.guard(e.equal(value.words[0], I64(snapshot.widths[place])), CHANGED)
+        value = integer(I64(snapshot.widths[place]))
+    store(e, place, value)
+
+
+def _is_fixed_array(program: Program, place: Place) -> bool:
+    return isinstance(program.snapshot.contents[place], Array) and place not in program.stored
+
+
+def _write_back(e: Emitter, snapshot: Snapshot, place: Any) -> None:
+    value = load(e, place, snapshot.contents[place])
+    may_be_unset = isinstance(value.kind, Maybe) and value.kind.missing == UNSET
+    with e.if_then(value.words[0] if may_be_unset else TRUE):
+        pointer = box(e, value)
+        owner = e.object(snapshot.objects[place[0]])
+        status = e.call_python("PyObject_SetAttr", I32, owner, e.object(place[1]), pointer)
+        discard(e, pointer)
+        e.guard(e.equal(status, I32(0)), RAISES)

@@ -1,0 +1,102 @@
+"""Finding the kernel for a run: in memory, on disk, or by building and rehearsing it."""
+
+import hashlib
+import io
+import sys
+import sysconfig
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import jit
+from ..plugins.global_random import GlobalRandom
+from ..plugins.loop import Loop
+from .backup import Backup
+from .failures import CompileError
+from .kernel import CompiledLoop, Kernel
+from .rehearsal import Stage, rehearse
+from .snapshot import Snapshot
+
+#: For each name, its kernel or the reason why there is none.
+_kernels: dict[str, Kernel | str] = {}
+
+
+class CompiledRun(NamedTuple):
+    advance: Callable[[int, int], None]
+    calls_python: bool
+    #: To be restored if the run has to be repeated.
+    backup: Backup
+
+
+def compile_loop(
+    loop: Loop, make_again: Callable[[], Loop], seed: int, settings: Mapping[str, object]
+) -> CompiledRun:
+    """The compiled form of `loop`, or a CompileError. `make_again` gives runs to try things on."""
+    try:
+        if sysconfig.get_config_var("Py_GIL_DISABLED") or sys.maxsize < 2**32:
+            raise CompileError("kernels need a 64-bit Python with the GIL")
+        if jit.is_disabled():
+            raise CompileError("NUMBA_DISABLE_JIT is set")
+        snapshot, strict = Snapshot(loop), _warnings_raise()
+        backup = Backup(snapshot, settings.values())
+
+        @contextmanager
+        def stage() -> Iterator[Snapshot]:
+            quiet = warnings.catch_warnings(action="ignore")
+            with GlobalRandom(seed), quiet, redirect_stdout(io.StringIO()):
+                try:
+                    again = make_again()
+                    backup.restore()
+                    if (fresh := Snapshot(again)).digest != snapshot.digest:
+                        raise CompileError("two agents that are made from one seed differ")
+                    yield fresh
+                finally:
+                    backup.restore()
+
+        name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{strict:d}"
+        if name not in _kernels:
+            _kernels[name] = jit.load(name) or _new_kernel(name, stage, strict)
+        if isinstance(kernel := _kernels[name], str):
+            raise CompileError(kernel)
+        return CompiledRun(CompiledLoop(kernel, snapshot).advance, kernel.calls_python, backup)
+    except CompileError:
+        raise
+    except Exception as error:  # most likely a release of numba or Python that is new to us
+        raise CompileError(f"the compiler failed with {type(error).__name__}: {error}") from error
+
+
+def _new_kernel(name: str, stage: Stage, strict: bool) -> Kernel | str:
+    from .builder import build_kernel  # a warm start does without it
+
+    try:
+        with jit.compiling():
+            with stage() as snapshot:
+                kernel = build_kernel(name, snapshot, strict)
+            rehearse(kernel, stage)
+    except CompileError as error:
+        return str(error)
+    jit.save(name, kernel)
+    return kernel
+
+
+def _warnings_raise() -> bool:
+    """Whether NumPy would raise on meeting an infinity or a NaN."""
+    modes = dict(np.geterr())
+    if modes.pop("under") != "ignore":
+        raise CompileError("np.seterr asks to hear of underflow")
+    filters = (
+        action == "error" and issubclass(RuntimeWarning, category)
+        for action, _, category, *_ in warnings.filters
+    )
+    return any(filters) or not {"ignore", "warn"} >= set(modes.values())
+
+
+@cache
+def _version() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
