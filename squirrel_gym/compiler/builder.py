@@ -1,12 +1,13 @@
 """Writing a whole kernel: attributes come in from Python, the loop runs, and they go back."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from .. import jit
 from ..plugins.fingerprint import Fingerprint
 from . import library as library  # importing these registers their rules
 from . import operations as operations
-from .boxing import CHANGED, RAISES, box, discard, forget_recent_tuples, get_attribute, take, unbox
+from .boxing import box, forget_recent_tuples
 from .emitter import FALSE, I32, I64, POINTER, TRUE, VOID, Emitter, Value
 from .failures import CompileError
 from .kernel import Kernel, pack_objects
@@ -14,16 +15,18 @@ from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place
 from .operations.attributes import load, store
 from .planner import plan
 from .program import Program
+from .python_api import CHANGED, RAISES, discard, get_attribute
 from .snapshot import Snapshot
+from .unboxing import take, unbox
 from .values import View, integer, is_nonzero
 
 
-def build_kernel(name: str, snapshot: Snapshot, strict: bool) -> Kernel:
+def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel:
     """`snapshot` is of a run made for the purpose, since its default factories get called."""
     factories = [factory for factory, _ in snapshot.factories]
     snapshot.try_factories()
     root: Any = snapshot.root
-    program, advance = Program(snapshot, plan, strict), Constant(root.cls.advance)
+    program, advance = Program(snapshot, plan, errors), Constant(root.cls.advance)
     loop = program.settle("call", advance, root, INT, INT)
     _refuse_prying(factories, program)
 

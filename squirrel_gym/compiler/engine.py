@@ -42,7 +42,7 @@ def compile_loop(
             raise CompileError("kernels need a 64-bit Python with the GIL")
         if jit.is_disabled():
             raise CompileError("NUMBA_DISABLE_JIT is set")
-        snapshot, strict = Snapshot(loop), _warnings_raise()
+        snapshot, errors = Snapshot(loop), _floating_point_errors()
         backup = Backup(snapshot, settings.values())
 
         @contextmanager
@@ -58,9 +58,9 @@ def compile_loop(
                 finally:
                     backup.restore()
 
-        name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{strict:d}"
+        name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{'_'.join(errors)}"
         if name not in _kernels:
-            _kernels[name] = jit.load(name) or _new_kernel(name, stage, strict)
+            _kernels[name] = jit.load(name) or _new_kernel(name, stage, errors)
         if isinstance(kernel := _kernels[name], str):
             raise CompileError(kernel)
         return CompiledRun(CompiledLoop(kernel, snapshot).advance, kernel.calls_python, backup)
@@ -70,13 +70,13 @@ def compile_loop(
         raise CompileError(f"the compiler failed with {type(error).__name__}: {error}") from error
 
 
-def _new_kernel(name: str, stage: Stage, strict: bool) -> Kernel | str:
+def _new_kernel(name: str, stage: Stage, errors: list[str]) -> Kernel | str:
     from .builder import build_kernel  # a warm start does without it
 
     try:
         with jit.compiling():
             with stage() as snapshot:
-                kernel = build_kernel(name, snapshot, strict)
+                kernel = build_kernel(name, snapshot, errors)
             rehearse(kernel, stage)
     except CompileError as error:
         return str(error)
@@ -84,16 +84,14 @@ def _new_kernel(name: str, stage: Stage, strict: bool) -> Kernel | str:
     return kernel
 
 
-def _warnings_raise() -> bool:
-    """Whether NumPy would raise on meeting an infinity or a NaN."""
-    modes = dict(np.geterr())
-    if modes.pop("under") != "ignore":
-        raise CompileError("np.seterr asks to hear of underflow")
-    filters = (
+def _floating_point_errors() -> list[str]:
+    """Those that NumPy would do more about than show a warning, such as "divide" and "under"."""
+    warnings_raise = any(
         action == "error" and issubclass(RuntimeWarning, category)
         for action, _, category, *_ in warnings.filters
     )
-    return any(filters) or not {"ignore", "warn"} >= set(modes.values())
+    harmless = ("ignore",) if warnings_raise else ("ignore", "warn")
+    return [error for error, mode in np.geterr().items() if mode not in harmless]
 
 
 @cache

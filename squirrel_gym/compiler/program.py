@@ -96,10 +96,12 @@ def exits_taken(block: Block, condition: Kind) -> Sequence[float]:
 
 
 class Program:
-    """`planner` chooses how to do each operation. `strict` is set if NumPy's warnings raise."""
+    """`planner` chooses how to do each operation. NumPy raises on these floating-point `errors`."""
 
-    def __init__(self, snapshot: Snapshot, planner: Callable[..., Plan], strict: bool) -> None:
-        self.snapshot, self.planner, self.strict = snapshot, planner, strict
+    def __init__(
+        self, snapshot: Snapshot, planner: Callable[..., Plan], errors: Sequence[str]
+    ) -> None:
+        self.snapshot, self.planner, self.errors = snapshot, planner, errors
         #: The attributes that compiled code assigns to.
         self.stored: set[Place] = set()
         self._blocks: dict[Hashable, dict[float, Block]] = {}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..plugins.global_random import GLOBAL_GENERATORS
-from .boxing import call_object, take
+from .boxing import call_object
 from .emitter import Emitter, Value
 from .failures import UnsupportedError
 from .kinds import (
@@ -30,6 +30,7 @@ from .kinds import (
 )
 from .observer import ITEMS, KEYS, Sampler
 from .program import Plan, Site
+from .unboxing import take
 
 
 def transposed(rows: Any) -> Iterator[tuple[Any, ...]]:

@@ -77,20 +77,13 @@ class LiveRun:
         """Train until `episode` episodes are done, and `report` their number now and then."""
         while self.loop.episode < episode:
             started = time.perf_counter()
-            try:
-                self._advance(episode)
-            except CompileError as error:
-                if not self._compiled:
-                    raise
-                failure = error
-            else:
+            if failure := self._advance(episode):
+                self._repeat_in_python(failure, episode, report)
+            elif self.loop.episode < episode:
                 growth = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 1000)
-                if self.loop.episode < episode:
-                    self._slice = max(1, int(self._slice * growth))
-                    if report:
-                        report(self.loop.episode)
-                continue
-            self._repeat_in_python(failure, episode, report)
+                self._slice = max(1, int(self._slice * growth))
+                if report:
+                    report(self.loop.episode)
 
     def policy(self) -> NDArray[Any]:
         return np.array(self._read(lambda agent: agent.policy()))
@@ -126,10 +119,18 @@ class LiveRun:
         except CompileError as error:
             self._fall_back(error)
 
-    def _advance(self, episode: int) -> None:
-        alone = self._compiled and not self._compiled.calls_python
-        with nullcontext() if alone else self._generators:
-            (self._compiled or self.loop).advance(episode, self._slice)
+    def _advance(self, episode: int) -> CompileError | None:
+        """Run one slice, and say why if compiled code gave up."""
+        if not self._compiled:
+            with self._generators:
+                self.loop.advance(episode, self._slice)
+            return None
+        try:
+            with self._generators if self._compiled.calls_python else nullcontext():
+                self._compiled.advance(episode, self._slice)
+        except CompileError as error:
+            return error
+        return None
 
     def _read(self, reader: Callable[[Any], Any]) -> Any:
         if self._compiled:
@@ -139,7 +140,7 @@ class LiveRun:
 
     def _repeat_in_python(self, error: CompileError, episode: int, report: Any) -> None:
         backup, self._compiled = self._compiled.backup, None
-        doubtful, steps = self.loop.episode, self._slice
+        finished = int(np.count_nonzero(self.loop.lengths))
         backup.restore()
         self._start()
         backup.restore()  # which undoes what a second __init__ did to shared objects
@@ -147,9 +148,7 @@ class LiveRun:
             self.run_until(done, report)
             self._read(reader)
         if self._must_compile:  # if the agent itself raises there, that is the better error
-            self.run_until(doubtful, report)
-            with self._generators:
-                self.loop.advance(episode, steps + self.loop.world.step_limit)
+            self.run_until(min(finished + 1, episode), report)
         self._fall_back(error)
 
     def _fall_back(self, error: CompileError) -> None:

@@ -8,7 +8,7 @@ from support import AGENTS, ROOT, Plain
 
 import squirrel_gym as sg
 from squirrel_gym.checks.agents import PROMISES
-from squirrel_gym.compiler.operations import numbers
+from squirrel_gym.compiler.operations import formulas
 
 RELEASED = {
     *("contract", "actions in range", "repeatable", "policy() changes nothing", "learns"),
@@ -143,7 +143,7 @@ def test_a_late_fault_of_the_compiler_is_found(monkeypatch, tmp_path):
                 self.q[3, 0] = math.sin(episode)
 
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setitem(numbers.FORMULAS, math.sin, numbers.FORMULAS[math.cos])
+    monkeypatch.setitem(formulas.FORMULAS, math.sin, formulas.FORMULAS[math.cos])
     with pytest.raises(sg.AgentCheckError, match="engines agree"):
         sg.check_agent(Sine, skip=list(PROMISES)[2:-1])
 

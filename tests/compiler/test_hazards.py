@@ -16,7 +16,7 @@ import pytest
 from support import Plain, assert_engines_agree
 
 import squirrel_gym as sg
-from squirrel_gym.compiler.operations import numbers
+from squirrel_gym.compiler.operations import formulas
 
 LAKE, EPISODES, LATE = "FrozenLake-v1", 150, 600
 
@@ -191,6 +191,11 @@ def test_numpy_raises_if_asked_to(strictness):
         sg.train(Divides, LAKE, episodes=EPISODES)
 
 
+def test_strict_numpy_leaves_an_agent_that_plans_with_infinity_compiled():
+    with np.errstate(all="raise"):
+        assert_engines_agree("model-based", "SquirrelMaze-v0")
+
+
 def test_the_rehearsal_catches_a_wrong_compiler(monkeypatch, tmp_path):
     @sg.compiled
     class Sine(Plain):
@@ -198,7 +203,7 @@ def test_the_rehearsal_catches_a_wrong_compiler(monkeypatch, tmp_path):
             self.q[0, 0] = math.sin(episode)
 
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setitem(numbers.FORMULAS, math.sin, numbers.FORMULAS[math.cos])
+    monkeypatch.setitem(formulas.FORMULAS, math.sin, formulas.FORMULAS[math.cos])
     run = assert_engines_agree(Sine, LAKE, EPISODES, "stepwise")
     assert "came out differently" in run.why_stepwise
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..operations.arrays import address, checked_view, element_for, is_packed, result_for
 from ..operations.calls import stands_in_for
-from ..operations.numbers import FORMULAS
+from ..operations.formulas import FORMULAS
 
 _NUMBER = (int, float, np.number, np.bool_)
 _UNARY = (operator.neg, abs, np.logical_not)

@@ -91,23 +91,21 @@ def _get(site: Site, owner: Kind, name_kind: Kind) -> Plan | None:
         case Record(cls) if isinstance(vars(cls).get(name), FunctionType | property):
             return _class_member(site, owner, (cls,), name)
         case Constant(value) if hasattr(value, name):
-            if not (
-                is_data(owner)
-                or site.program.snapshot.scope.includes(value)
-                or is_well_known(value)
-            ):
-                return None  # nothing would notice if it changed
-            found = getattr(value, name)
-            if (
-                isinstance(found, MethodType)
-                and found.__self__ is value
-                and isinstance(value, type)
-            ):
-                return Plan.known(Record(MethodType, (Constant(found.__func__), owner)))
-            if not (is_data(owner) and callable(found)) or isinstance(found, type):
-                plan = site.plan("constant", Constant(found))
-                return Plan(plan.kind, lambda e, value, _: plan.emit(e, value))
+            return _constant_member(site, owner, name)
     return _builtin_member(site, owner, name)
+
+
+def _constant_member(site: Site, owner: Constant, name: str) -> Plan | None:
+    snapshot, found = site.program.snapshot, getattr(owner.value, name)
+    in_digest = snapshot.scope.includes(owner.value) and name in snapshot.code.attributes
+    if not (in_digest or is_data(owner) or is_well_known(owner.value)):
+        return None  # nothing would notice if it changed
+    if isinstance(found, MethodType) and isinstance(found.__self__, type):
+        return Plan.known(Record(MethodType, (Constant(found.__func__), Constant(found.__self__))))
+    if is_data(owner) and callable(found) and not isinstance(found, type):
+        return _builtin_member(site, owner, name)
+    plan = site.plan("constant", Constant(found))
+    return Plan(plan.kind, lambda e, value, _: plan.emit(e, value))
 
 
 def _is_managed(cls: type, name: str) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from types import GeneratorType
 from typing import Any
 
-from ..boxing import CHANGED, RAISES, take
 from ..emitter import I64, POINTER, TRUE, Emitter, Value, Word
 from ..inlining import inline
 from ..kinds import (
@@ -28,6 +27,8 @@ from ..kinds import (
 from ..observer import ITEMS
 from ..planner import rule
 from ..program import Plan, Site
+from ..python_api import CHANGED, RAISES
+from ..unboxing import take
 from ..values import as_integer, integer, is_nonzero
 from .lists import is_list
 

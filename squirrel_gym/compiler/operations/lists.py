@@ -3,12 +3,14 @@
 import operator
 from typing import Any
 
-from ..boxing import LENGTH, LIST_ITEMS, RAISES, box, checked, discard, unbox
+from ..boxing import box
 from ..emitter import I32, I64, POINTER, Emitter, Value, Word
 from ..kinds import BOOL, INT, NEVER, NONE, Container, Kind, is_data, is_integer
 from ..observer import ITEMS, as_item
 from ..planner import rule
 from ..program import Plan, Site
+from ..python_api import LENGTH, LIST_ITEMS, RAISES, checked, discard
+from ..unboxing import unbox
 from ..values import as_integer, integer, is_nonzero
 from .arrays import position
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..emitter import F32, F64, FALSE, I8, I64, TRUE, Emitter, Value, Word
 from ..kinds import (
-    FLOATS,
     INTEGERS,
     NARROW_INTEGERS,
     NUMBERS,
@@ -22,171 +21,28 @@ from ..kinds import (
 from ..planner import rule
 from ..program import Plan, Site
 from ..values import as_integer, as_real, has_class, is_nonzero, make_number
-
-#: Writes the instructions for some words. It calls `need(condition, reason)` for what it assumes.
-Formula = Callable[..., Word]
-_TOO_LARGE = "an integer outgrows its type"
-_NOT_FINITE = "a result is not finite"
-
-
-def _checked(name: str) -> Formula:
-    def formula(e: Emitter, need: Any, a: Word, b: Word) -> Word:
-        result = getattr(e, f"s{name}_with_overflow")(a, b)
-        need(e.not_(e.extract_value(result, 1)), _TOO_LARGE)
-        return e.extract_value(result, 0)
-
-    return formula
-
-
-def _plain(name: str, *first: Any) -> Formula:
-    return lambda e, need, *words: getattr(e, name)(*first, *words)
-
-
-def _intrinsic(name: str) -> Formula:
-    return lambda e, need, word: e.call_c(f"llvm.{name}.f64", F64, word)
-
-
-def _finite(e: Emitter, word: Word) -> Word:
-    return e.fcmp_ordered("<", e.call_c("llvm.fabs.f64", F64, word), F64(math.inf))
-
-
-def _between(e: Emitter, word: Word, low: int, high: int) -> Word:
-    return e.icmp_unsigned("<=", e.sub(word, I64(low)), I64(high - low))
-
-
-def _from_c(name: str) -> Formula:
-    return lambda e, need, *words: e.call_c(name, F64, *words)
-
-
-def _finite_only(inner: Formula) -> Formula:
-    """The math module raises, or gives a complex number, where C goes on."""
-
-    def formula(e: Emitter, need: Any, *words: Word) -> Word:
-        result = inner(e, need, *words)
-        need(_finite(e, result), _NOT_FINITE)
-        return result
-
-    return formula
-
-
-def _floor_division(remainder: bool) -> Formula:
-    def formula(e: Emitter, need: Any, a: Word, b: Word) -> Word:
-        positive = e.icmp_signed(">", b, I64(0))
-        need(positive, "an integer is divided by zero or less")
-        b = e.select(positive, b, I64(1))
-        left = e.srem(a, b)
-        negative = e.ashr(left, I64(63))  # C rounds towards zero, and Python down
-        return e.add(left, e.and_(b, negative)) if remainder else e.add(e.sdiv(a, b), negative)
-
-    return formula
-
-
-def _shift(left: bool) -> Formula:
-    def formula(e: Emitter, need: Any, a: Word, b: Word) -> Word:
-        need(_between(e, b, 0, 62), _TOO_LARGE)
-        b = e.and_(b, I64(63))
-        return _checked("mul")(e, need, a, e.shl(I64(1), b)) if left else e.ashr(a, b)
-
-    return formula
-
-
-def _negative(e: Emitter, need: Any, word: Word) -> Word:
-    return _checked("sub")(e, need, I64(0), word)
-
-
-def _magnitude(e: Emitter, need: Any, word: Word) -> Word:
-    return e.select(e.icmp_signed("<", word, I64(0)), _negative(e, need, word), word)
-
-
-def _whole(rounding: str) -> Formula:
-    def formula(e: Emitter, need: Any, word: Word) -> Word:
-        fits = e.fcmp_ordered("<", e.call_c("llvm.fabs.f64", F64, word), F64(2.0**63))
-        need(fits, _TOO_LARGE)
-        return e.fptosi(word if rounding == "trunc" else _intrinsic(rounding)(e, need, word), I64)
-
-    return formula
-
-
-def _extreme(sign: str) -> tuple[Formula, Formula]:
-    def on_floats(e: Emitter, need: Any, a: Word, b: Word) -> Word:
-        return e.select(e.or_(e.fcmp_ordered(sign, a, b), e.fcmp_unordered("uno", a, a)), a, b)
-
-    return lambda e, need, a, b: e.select(e.icmp_signed(sign, a, b), a, b), on_floats
-
-
-def _same(e: Emitter, need: Any, word: Word) -> Word:
-    return word
-
-
-def _spread(table: dict[tuple[Any, ...], Any]) -> dict[Any, tuple[Formula | None, Formula | None]]:
-    return {action: formulas for actions, formulas in table.items() for action in actions}
-
-
-_COMPARISONS = {
-    "<": (operator.lt, np.less),
-    "<=": (operator.le, np.less_equal),
-    ">": (operator.gt, np.greater),
-    ">=": (operator.ge, np.greater_equal),
-    "==": (operator.eq, np.equal),
-    "!=": (operator.ne, np.not_equal),
-}
-_FROM_C = ("exp", "log", "log2", "log10", "log1p", "tanh", "sin", "cos")
-
-
-def _rounds_as_c(name: str) -> bool:
-    """On some processors, NumPy has versions of its own that differ in the last bit."""
-    points = np.geomspace(0.01, 20, 500)
-    return bool(getattr(np, name)(points).tolist() == [*map(getattr(math, name), points)])
-
-
-#: For each action, its formula for integers and its formula for floats.
-FORMULAS = _spread(
-    {
-        (operator.add, operator.iadd, np.add): (_checked("add"), _plain("fadd")),
-        (operator.sub, operator.isub, np.subtract): (_checked("sub"), _plain("fsub")),
-        (operator.mul, operator.imul, np.multiply): (_checked("mul"), _plain("fmul")),
-        (operator.truediv, operator.itruediv, np.divide): (None, _plain("fdiv")),
-        (operator.floordiv, operator.ifloordiv): (_floor_division(remainder=False), None),
-        (operator.mod, operator.imod): (_floor_division(remainder=True), None),
-        (operator.pow, operator.ipow, pow, math.pow): (None, _finite_only(_from_c("pow"))),
-        (operator.and_, operator.iand): (_plain("and_"), None),
-        (operator.or_, operator.ior): (_plain("or_"), None),
-        (operator.xor, operator.ixor): (_plain("xor"), None),
-        (operator.lshift, operator.ilshift): (_shift(left=True), None),
-        (operator.rshift, operator.irshift): (_shift(left=False), None),
-        (operator.neg, np.negative): (_negative, _plain("fneg")),
-        (abs, np.abs): (_magnitude, _intrinsic("fabs")),
-        (np.maximum,): _extreme(">"),
-        (np.minimum,): _extreme("<"),
-        (operator.index,): (_same, None),
-        (int, np.int64, *NARROW_INTEGERS): (_same, _whole("trunc")),
-        (float, np.float32, np.float64): (None, _same),
-        (bool, np.bool_): (
-            _plain("icmp_signed", "!=", I64(0)),
-            _plain("fcmp_unordered", "!=", F64(0)),
-        ),
-        (operator.not_, np.logical_not): (
-            _plain("icmp_signed", "==", I64(0)),
-            _plain("fcmp_ordered", "==", F64(0)),
-        ),
-        (np.isnan, math.isnan): (None, _plain("fcmp_unordered", "uno", F64(0))),
-        (np.isfinite, math.isfinite): (None, lambda e, need, word: _finite(e, word)),
-        (np.sqrt,): (None, _intrinsic("sqrt")),
-        (math.sqrt,): (None, _finite_only(_intrinsic("sqrt"))),
-        **{(getattr(np, name),): (None, _from_c(name)) for name in _FROM_C if _rounds_as_c(name)},
-        **{(getattr(math, name),): (None, _finite_only(_from_c(name))) for name in _FROM_C},
-        **{
-            actions: (
-                _plain("icmp_signed", sign),
-                _plain("fcmp_unordered" if sign == "!=" else "fcmp_ordered", sign),
-            )
-            for sign, actions in _COMPARISONS.items()
-        },
-    }
+from .formulas import (
+    COMPARISONS,
+    FORMULAS,
+    FROM_C,
+    TOO_LARGE,
+    between,
+    is_below,
+    is_finite,
 )
+
 _DIVISIONS = operator.truediv, operator.itruediv
-_EXACT_ON_INTEGERS = *_DIVISIONS, *(pair[0] for pair in _COMPARISONS.values())
-_ROUNDED_BY_NUMPY = operator.pow, operator.ipow, pow, *(getattr(np, name) for name in _FROM_C)
+_EXACT_ON_INTEGERS = *_DIVISIONS, *(pair[0] for pair in COMPARISONS.values())
+_ROUNDED_BY_NUMPY = operator.pow, operator.ipow, pow, *(getattr(np, name) for name in FROM_C)
+_MAY_UNDERFLOW = (
+    operator.mul,
+    operator.imul,
+    np.multiply,
+    np.divide,
+    np.float32,
+    *_DIVISIONS,
+    *_ROUNDED_BY_NUMPY,
+)
 
 
 class Case(NamedTuple):
@@ -261,9 +117,9 @@ def _emit(site: Site, cases: Sequence[Case], kind: Number, e: Emitter, *values: 
         if cls is np.bool_:  # True + True is True
             integer = e.select(active, e.zext(is_nonzero(e, integer), I64), integer)
         elif cls in NARROW_INTEGERS:
-            e.guard(_fits(e, integer, cls), _TOO_LARGE, active)
-        elif cls in FLOATS and site.program.strict and site.action not in FLOATS:
-            e.guard(_finite(e, real), _NOT_FINITE, active)
+            e.guard(_fits(e, integer, cls), TOO_LARGE, active)
+        elif cls in (np.float32, np.float64) and site.program.errors:
+            e.guard(_numpy_is_silent(site, e, real, cls, values), "NumPy would raise", active)
     return make_number(kind, tag, integer, real)
 
 
@@ -282,7 +138,7 @@ def _guard_operands(action: Any, e: Emitter, values: Sequence[Value], where: Any
                     and case.result in (bool, float)
                 )
             )
-            e.guard(_between(e, as_integer(value), -(2**53), 2**53), _TOO_LARGE, exact)
+            e.guard(between(e, as_integer(value), -(2**53), 2**53), TOO_LARGE, exact)
         for narrow in NARROW_INTEGERS:  # NumPy refuses an int that does not fit the other operand
             mixed = where(
                 lambda case, i=index, n=narrow: (
@@ -291,11 +147,27 @@ def _guard_operands(action: Any, e: Emitter, values: Sequence[Value], where: Any
                 )
             )
             if mixed is not FALSE:
-                e.guard(_fits(e, as_integer(value), narrow), _TOO_LARGE, mixed)
+                e.guard(_fits(e, as_integer(value), narrow), TOO_LARGE, mixed)
+
+
+def _numpy_is_silent(
+    site: Site, e: Emitter, result: Word, cls: Any, values: Sequence[Value]
+) -> Word:
+    """NumPy speaks up where an infinity, a NaN or an underflow first appears."""
+    words = [as_real(e, value) for value in values]
+    had_nan = e.any_of(e.fcmp_unordered("uno", word, word) for word in words)
+    had_infinity = e.any_of(e.not_(is_finite(e, word)) for word in words)
+    is_nan = e.fcmp_unordered("uno", result, result)
+    silent = e.select(is_nan, had_nan, e.or_(is_finite(e, result), had_infinity))
+    if "under" not in site.program.errors or site.action not in _MAY_UNDERFLOW:
+        return silent
+    had_zero = e.any_of(e.fcmp_ordered("==", word, F64(0)) for word in words)
+    tiny = is_below(e, result, float(np.finfo(cls).tiny))
+    return e.and_(silent, e.any_of([e.not_(tiny), had_zero, had_infinity]))
 
 
 def _fits(e: Emitter, word: Word, cls: Any) -> Word:
-    return _between(e, word, np.iinfo(cls).min, np.iinfo(cls).max)
+    return between(e, word, np.iinfo(cls).min, np.iinfo(cls).max)
 
 
 def _rounded(e: Emitter, word: Word, working: type) -> Word:

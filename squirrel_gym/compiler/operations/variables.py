@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..boxing import box, convert, discard, take
+from ..boxing import box, convert
 from ..emitter import FALSE, I64, Emitter, Value
 from ..failures import UnsupportedError
 from ..kinds import (
     BOOL,
+    NEVER,
     NONE,
     Array,
     Constant,
@@ -33,6 +34,8 @@ from ..kinds import (
 from ..observer import ITEMS
 from ..planner import rule
 from ..program import Plan, Site
+from ..python_api import discard
+from ..unboxing import take
 from ..values import as_integer, has_class
 from .arrays import position
 from .attributes import read_place
@@ -136,7 +139,9 @@ def _unpack(site: Site, kind: Any, count: Constant) -> Plan:
         return Plan(kind, lambda e, value, _: e.retain(value))
     whole = site.plan(tuple, kind)
     assert isinstance(whole.kind, Container)
-    result = Record(tuple, (site.program.snapshot.held(whole.kind, ITEMS),) * count.value)
+    if (item := site.program.snapshot.held(whole.kind, ITEMS)) == NEVER:
+        return Plan.trap("it unpacks a container that has never held anything")
+    result = Record(tuple, (item,) * count.value)
     return Plan(result, lambda e, value, _: take(e, whole.emit(e, value).words[0], result))
 
 
