@@ -224,6 +224,8 @@ def exactly(value):
     """A form that is equal only for the same types, the same order and the same bits."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, repr(value.tolist())
+    if type(value) is int:  # its repr may be too long for Python to write
+        return hex(value)
     if isinstance(value, np.random.Generator):
         return repr(value.bit_generator.state)
     if isinstance(value, dict | list | tuple | set | deque):

@@ -51,6 +51,7 @@ def _number(*entries: Any) -> float:
 def _as_table(value: Any, shape: tuple[int, int]) -> Floats | None:
     """Entries that a dict does not have yet are NaN."""
     if isinstance(value, np.ndarray):
+        value = value if value.shape == shape else value.T  # as in q[action, state]
         fits = value.shape == shape and value.dtype.kind in "iuf"
         return value.astype(np.float64) if fits else None
     if not (isinstance(value, Mapping) or _length(value) == shape[0]):

@@ -1,37 +1,60 @@
 """Undoing what an abandoned run did to objects that outlive its agent, such as a global list."""
 
+import random
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from .kinds import Instance
-from .snapshot import Snapshot, attributes_of
+from ..plugins.fingerprint import Fingerprint, Scope, code_facts
+from ..plugins.global_random import GLOBAL_GENERATORS
+from .snapshot import attributes_of
 
+_OURS = __name__.partition(".")[0]
 # The agent's own tables can be huge, and are thrown away with it.
 _LARGE_BYTES = 2**20
+_last_followed: dict[type, tuple[Fingerprint, list[object]]] = {}
+
+
+def reached_by_init(cls: type) -> list[object]:
+    """The objects, classes and functions that making an agent may change."""
+    code, reached = _last_followed.get(cls, (None, []))
+    if not (code and code.has_same_bindings()):
+        code = Fingerprint([cls], Scope(cls), ["__init__", "__post_init__"], _stop_at_arrays)
+        homes = (str(getattr(each, "__module__", "")).partition(".")[0] for each in code.seen)
+        reached = [each for each, home in zip(code.seen, homes, strict=True) if home != _OURS]
+        _last_followed.clear()
+        _last_followed[cls] = code, reached
+    return reached
+
+
+def _stop_at_arrays(value: object) -> tuple[()] | None:
+    return () if isinstance(value, np.ndarray) else None
 
 
 class Backup:
-    """Any of an agent's objects may be shared, so all are saved but its own large arrays."""
+    """Saves all of `shared`. Any of an agent's objects may be shared too, but its large arrays."""
 
-    def __init__(self, snapshot: Snapshot, settings: Iterable[object]) -> None:
-        self._snapshot, self._seen = snapshot, set[int]()
+    def __init__(self, scope: Scope, shared: Iterable[object], agent: object = None) -> None:
+        self._scope, self._seen = scope, set(map(id, GLOBAL_GENERATORS))
         self._undo: list[Callable[[], object]] = []
-        self._save((*snapshot.shared, *settings), shared=True)
-        self._save([snapshot.loop.agent], shared=False)
+        self._save(shared, shared=True)
+        self._save([agent], shared=False)
 
     def restore(self) -> None:
         for undo in self._undo:
             undo()
 
     def _save(self, values: Iterable[Any], shared: bool) -> None:
-        for value in values:
+        waiting = list(values)
+        while waiting:
+            value = waiting.pop()
             if not isinstance(value, (int, float, str)) and id(value) not in self._seen:
                 self._seen.add(id(value))
-                self._save(self._save_one(value, shared), shared)
+                waiting += self._save_one(value, shared)
 
     def _save_one(self, value: Any, shared: bool) -> Iterable[Any]:
         """Note how to put `value` back as it is now, and return its parts."""
@@ -41,14 +64,36 @@ class Backup:
         elif isinstance(value, np.random.Generator):
             bits = value.bit_generator
             self._undo.append(partial(setattr, bits, "state", bits.state))
+        elif isinstance(value, np.random.RandomState):
+            self._undo.append(partial(value.set_state, value.get_state(legacy=False)))
+        elif type(value) is random.Random:
+            self._undo.append(partial(value.setstate, value.getstate()))
         elif isinstance(value, (list, deque, set, dict)):
             self._undo.append(partial(_refill, value, value.copy()))
             return value.values() if isinstance(value, dict) else value
-        elif isinstance(self._snapshot.known.get(id(value), (None, None))[1], Instance):
+        elif isinstance(value, tuple):
+            return value
+        elif isinstance(value, FunctionType):
+            self._save_variables(value)
+        elif isinstance(value, ModuleType):
+            if self._scope.includes(value):
+                self._undo.append(partial(vars(value).update, dict(vars(value))))
+        elif isinstance(value, type):
+            if self._scope.includes(value):
+                self._undo.append(partial(_reassign, value, attributes_of(value), type))
+        elif type(value) is SimpleNamespace or self._scope.includes(type(value)):
             attributes = attributes_of(value)
-            self._undo.append(partial(_reassign, value, attributes))
+            self._undo.append(partial(_reassign, value, attributes, object))
             return attributes.values()
-        return value if isinstance(value, tuple) else ()
+        return ()
+
+    def _save_variables(self, function: FunctionType) -> None:
+        facts, names = code_facts(function.__code__), function.__globals__
+        if facts.outer_assignment is not None:
+            held = {name: names[name] for name in facts.global_names if name in names}
+            self._undo.append(partial(names.update, held))
+            for cell in function.__closure__ or ():
+                self._undo.append(partial(setattr, cell, "cell_contents", cell.cell_contents))
 
 
 def _refill(container: Any, saved: Any) -> None:
@@ -65,8 +110,11 @@ def _refill(container: Any, saved: Any) -> None:
         container.extend(saved)
 
 
-def _reassign(owner: object, attributes: dict[str, Any]) -> None:
-    for name in attributes_of(owner).keys() - attributes.keys():
-        object.__delattr__(owner, name)
+def _reassign(owner: object, attributes: dict[str, Any], plain: Any) -> None:
+    """`plain` is the base class whose way of setting attributes runs no code of the user's."""
+    now = attributes_of(owner)
+    for name in now.keys() - attributes.keys():
+        plain.__delattr__(owner, name)
     for name, value in attributes.items():
-        object.__setattr__(owner, name, value)
+        if name not in now or now[name] is not value:
+            plain.__setattr__(owner, name, value)

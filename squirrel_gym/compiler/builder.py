@@ -1,6 +1,7 @@
 """Writing a whole kernel: attributes come in from Python, the loop runs, and they go back."""
 
 from collections.abc import Sequence
+from types import MethodType
 from typing import Any
 
 from .. import jit
@@ -11,7 +12,7 @@ from .boxing import box, forget_recent_tuples
 from .emitter import FALSE, I32, I64, POINTER, TRUE, VOID, Emitter, Value
 from .failures import CompileError
 from .kernel import Kernel, pack_objects
-from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place
+from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place, within
 from .operations.attributes import load, store
 from .planner import plan
 from .program import Program
@@ -19,6 +20,9 @@ from .python_api import CHANGED, RAISES, discard, get_attribute
 from .snapshot import Snapshot
 from .unboxing import take, unbox
 from .values import View, integer, is_nonzero
+
+_BY_NAME = {"getattr", "setattr", "delattr", "hasattr", "vars", "eval", "attrgetter", "__dict__"}
+_IMPLICIT_METHODS = {"__call__", "__next__", *dir(tuple), *dir(float)} - {"__init__"}
 
 
 def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel:
@@ -29,6 +33,7 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel
     program, advance = Program(snapshot, plan, errors), Constant(root.cls.advance)
     loop = program.settle("call", advance, root, INT, INT)
     _refuse_prying(factories, program)
+    _refuse_identity(program)
 
     e = Emitter(jit.new_module(name), name)
     start, thread = e.block, e.variable(POINTER)
@@ -71,10 +76,21 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel
 
 def _refuse_prying(factories: list[Any], program: Program) -> None:
     """Python runs a defaultdict's factory, which would see attributes as they were a while ago."""
-    code = Fingerprint(factories, program.snapshot.scope, ())
+    owners = [factory.__self__ for factory in factories if isinstance(factory, MethodType)]
+    code = Fingerprint([*factories, *owners], program.snapshot.scope, _IMPLICIT_METHODS)
     stored = {place[1] for place in program.stored}
     if names := sorted(code.stored_attributes | code.attributes & stored):
         raise CompileError(f"a defaultdict's factory uses {names[0]}, which changes")
+    passed = {getattr(each, "__name__", "") for each in code.seen if callable(each)}
+    if names := sorted(_BY_NAME & (code.attributes | code.global_names | passed)):
+        raise CompileError(f"a defaultdict's factory uses {names[0]}, which may see any attribute")
+
+
+def _refuse_identity(program: Program) -> None:
+    """An array that compiled code has made reaches Python as a new view each time."""
+    kinds = (kind for place in program.stored for kind in within(program.snapshot.contents[place]))
+    if program.snapshot.code.compares_identity and any(isinstance(k, Array) for k in kinds):
+        raise CompileError("it reassigns an array, and tells objects apart with `is` or id")
 
 
 def _read_in(e: Emitter, program: Program, place: Any) -> None:

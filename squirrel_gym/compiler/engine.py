@@ -5,7 +5,7 @@ import io
 import sys
 import sysconfig
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
@@ -34,25 +34,26 @@ class CompiledRun(NamedTuple):
 
 
 def compile_loop(
-    loop: Loop, make_again: Callable[[], Loop], seed: int, settings: Mapping[str, object]
+    loop: Loop, make_again: Callable[[], Loop], seed: int, shared: Sequence[object]
 ) -> CompiledRun:
-    """The compiled form of `loop`, or a CompileError. `make_again` gives runs to try things on."""
+    """The compiled form of `loop`, or a CompileError.
+
+    `make_again` gives runs to try things on. What they do to `shared` objects is undone.
+    """
     try:
         if sysconfig.get_config_var("Py_GIL_DISABLED") or sys.maxsize < 2**32:
             raise CompileError("kernels need a 64-bit Python with the GIL")
         if jit.is_disabled():
             raise CompileError("NUMBA_DISABLE_JIT is set")
         snapshot, errors = Snapshot(loop), _floating_point_errors()
-        backup = Backup(snapshot, settings.values())
+        backup = Backup(snapshot.scope, [*snapshot.shared, *shared], loop.agent)
 
         @contextmanager
         def stage() -> Iterator[Snapshot]:
             quiet = warnings.catch_warnings(action="ignore")
             with GlobalRandom(seed), quiet, redirect_stdout(io.StringIO()):
                 try:
-                    again = make_again()
-                    backup.restore()
-                    if (fresh := Snapshot(again)).digest != snapshot.digest:
+                    if (fresh := Snapshot(make_again())).digest != snapshot.digest:
                         raise CompileError("two agents that are made from one seed differ")
                     yield fresh
                 finally:

@@ -53,6 +53,8 @@ class _Reader(interpreter.Interpreter):  # type: ignore[misc]
     """numba's reader, without the shortcuts that can change a program's meaning."""
 
     def store(self, value: Any, name: str, redefine: bool = False) -> Any:
+        if redefine and name.startswith("$const"):  # the parts of (1, "1") would share a name
+            name = f"{name} {len(self.definitions)}"
         target = self.get(name)
         self.current_block.append(ir.Assign(value, target, self.loc))
         self.definitions[target.name].append(value)

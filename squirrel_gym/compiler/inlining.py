@@ -12,7 +12,7 @@ from .program import Body, exits_taken, is_ours, operand_kind, variables_of
 from .values import as_integer, is_nonzero
 
 _TURNS_BETWEEN_SIGNALS = 1024
-_MOST_BLOCKS = 40_000  # LLVM takes about half a minute over so many
+_MOST_BLOCKS = 40_000  # LLVM's time grows faster than the code
 
 
 def inline(e: Emitter, body: Body, values: list[Value]) -> Value:
@@ -65,7 +65,7 @@ class _Call:
             step, live = block.steps[index], block.live[index + 1]
             self.frame.line = step.line
             source = step.operands[0] if step.action == "save" else None
-            if isinstance(source, str) and source not in live:
+            if isinstance(source, str) and source not in live and plan.kind != NEVER:
                 result = variables.pop(source)  # moved, to spare counting its references
             else:
                 result = plan.emit(e, *(self._operand(step, each) for each in step.operands))

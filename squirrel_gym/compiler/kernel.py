@@ -5,6 +5,7 @@ import io
 import pickle
 import sys
 from collections.abc import Sequence
+from types import MethodType
 from typing import Any, NamedTuple
 
 from .. import jit
@@ -14,6 +15,7 @@ from .snapshot import Snapshot
 
 _POINTER, _INTEGER = ctypes.c_void_p, ctypes.c_int64
 _SIGNATURE = ctypes.PYFUNCTYPE(None, _POINTER, _POINTER, _INTEGER, _INTEGER)
+_NAMELESS = (*COLLECTIONS, MethodType)  # pickle finds no name for such classes as dict_keys
 
 
 class Kernel(NamedTuple):
@@ -36,16 +38,16 @@ def pack_objects(objects: Sequence[object], snapshot: Snapshot) -> bytes:
             return indices.get(id(item))
 
         def reducer_override(self, item: Any) -> Any:
-            nameless = isinstance(item, type) and item in COLLECTIONS  # such as dict_keys
-            return (_collection, ([*COLLECTIONS].index(item),)) if nameless else NotImplemented
+            nameless = isinstance(item, type) and item in _NAMELESS
+            return (_nameless, (_NAMELESS.index(item),)) if nameless else NotImplemented
 
     file = io.BytesIO()
     Packer(file).dump(objects)
     return file.getvalue()
 
 
-def _collection(index: int) -> type:
-    return [*COLLECTIONS][index]
+def _nameless(index: int) -> type:
+    return _NAMELESS[index]
 
 
 class _Unpacker(pickle.Unpickler):

@@ -10,7 +10,7 @@ import numpy as np
 from .failures import CompileError
 from .kernel import CompiledLoop, Kernel
 from .kinds import Instance
-from .snapshot import Snapshot, attributes_of
+from .snapshot import Snapshot, attributes_of, class_constants
 
 #: Makes the run afresh, for use within a `with` block that leaves no trace.
 Stage = Callable[[], AbstractContextManager[Snapshot]]
@@ -47,7 +47,7 @@ def _leaves(name: str, value: Any, instances: set[int]) -> Iterator[tuple[str, A
     yield name, type(value)
     if id(value) in instances:
         instances.remove(id(value))
-        for key, part in sorted(attributes_of(value).items()):
+        for key, part in sorted((class_constants(type(value)) | attributes_of(value)).items()):
             yield from _leaves(f"the attribute {key}", part, instances)
     elif isinstance(value, list | tuple | deque | set | dict):
         yield name, len(value)

@@ -157,7 +157,7 @@ def class_constants(cls: type) -> dict[str, Any]:
 
 
 def attributes_of(owner: object) -> dict[str, Any]:
-    if not hasattr(owner, "__slots__"):
+    if isinstance(owner, type) or not hasattr(owner, "__slots__"):
         return dict(getattr(owner, "__dict__", {}))
     slots = (name for base in type(owner).__mro__ for name in vars(base).get("__slots__", ()))
     held = {n: getattr(owner, n) for n in slots if not n.startswith("__") and hasattr(owner, n)}

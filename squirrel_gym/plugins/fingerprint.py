@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -44,6 +45,8 @@ class CodeFacts(NamedTuple):
     #: The line of an assignment to a global or nonlocal variable, counted from the first.
     outer_assignment: int | None
     literal_sets: tuple[frozenset[object], ...]
+    #: Whether it uses `is` other than with None, True or False.
+    compares_identity: bool
 
 
 @lru_cache(maxsize=4096)
@@ -77,6 +80,7 @@ def code_facts(code: CodeType) -> CodeFacts:
         frozenset(names("STORE_ATTR")),
         next(outer, None),
         tuple(each for c in codes for each in c.co_consts if isinstance(each, frozenset)),
+        any(b == "IS_OP" and a != "LOAD_CONST" for (a, _), (b, _) in pairwise(operations)),
     )
 
 
@@ -147,6 +151,7 @@ class Fingerprint:
         self._owners: list[tuple[Any, set[str]]] = []
         #: The attribute names that the code reads, and those that it assigns to.
         self.attributes, self.stored_attributes = set(entry_points or ()), set[str]()
+        self.global_names: set[str] = set()
         #: The modules whose code was followed.
         self.modules: set[str] = set()
         self.outer_assignment: tuple[str, int] | None = None
@@ -162,9 +167,12 @@ class Fingerprint:
 
     def is_current(self) -> bool:
         """Whether following the roots again is sure to give the same digest. This is quick."""
+        return not self._met_data and self.has_same_bindings()
+
+    def has_same_bindings(self) -> bool:
+        """Whether every name that was followed still stands for the same object."""
         now = self._read_bindings()
-        same = len(now) == len(self._bindings) and all(map(operator.is_, now, self._bindings))
-        return same and not self._met_data
+        return len(now) == len(self._bindings) and all(map(operator.is_, now, self._bindings))
 
     def _read_bindings(self) -> list[object]:
         found: list[object] = []
@@ -185,6 +193,10 @@ class Fingerprint:
         codes = (function.__code__ for function, _ in self._functions)
         places = [(code.co_filename, code.co_firstlineno, code.co_linetable) for code in codes]
         return hashlib.sha256(repr(places).encode()).hexdigest()[:24]
+
+    @property
+    def compares_identity(self) -> bool:
+        return "id" in self.global_names or any(f.compares_identity for _, f in self._functions)
 
     def has_followed(self, function: FunctionType) -> bool:
         return id(function) in self._seen and self._scope.includes(function)
@@ -257,6 +269,7 @@ class Fingerprint:
         if facts.outer_assignment is not None:
             self.outer_assignment = code.co_filename, code.co_firstlineno + facts.outer_assignment
         self.attributes.update(facts.attributes)
+        self.global_names.update(facts.global_names)
         self.stored_attributes |= facts.stored_attributes
         self._functions.append((value, facts))
         used = _held_by(value, facts)

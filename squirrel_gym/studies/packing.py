@@ -94,7 +94,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             reduced = super().reducer_override(function)
         except NameError:  # from Python 3.14, annotations are evaluated only now
             reduced = super().reducer_override(_without_annotations(function))
-        package = getattr(function.__builtins__.get("__import__"), "__self__", None)  # type: ignore[attr-defined]
+        package = getattr(function.__builtins__.get("__import__"), "__self__", None)
         if reduced is NotImplemented or not isinstance(package, AgentPackage):
             return reduced
         make, arguments, state, *_, set_state = reduced
@@ -131,4 +131,4 @@ def _in_package(package: AgentPackage, make: Any, arguments: Any) -> FunctionTyp
 def _set_state(function: FunctionType, setter_and_state: Any) -> None:
     set_state, state = setter_and_state
     set_state(function, state)
-    function.__globals__["__builtins__"] = function.__builtins__  # type: ignore[attr-defined]
+    function.__globals__["__builtins__"] = function.__builtins__

@@ -13,6 +13,7 @@ from ..compiler.worlds import table_world
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..plugins.contract import build_agent, is_compiled
+from ..plugins.fingerprint import Scope
 from ..plugins.global_random import GlobalRandom
 from ..plugins.loop import Loop, make_loop
 from ..validation import check_integer, check_names
@@ -61,9 +62,10 @@ class LiveRun:
         #: Reading an agent can change it, so a repeat reads it after the same episodes.
         self._readings: list[tuple[int, Callable[[Any], object]]] = []
         self._compiled: Any = None
-        with self._start():
-            if self._samples_table:
-                self._compile()
+        if self._samples_table:
+            self._start_compiled()
+        else:
+            self._start()
 
     @property
     def agent(self) -> Any:
@@ -111,11 +113,20 @@ class LiveRun:
             self.loop = self._new_loop()
         return self._generators
 
-    def _compile(self) -> None:
-        from ..compiler.engine import compile_loop  # stepping does without the compiler
+    def _start_compiled(self) -> None:
+        from ..compiler.backup import Backup, reached_by_init  # stepping does without the compiler
+        from ..compiler.engine import compile_loop
+
+        shared = [*reached_by_init(self._cls), *self._settings.values()]
+        self._before_init = Backup(Scope(self._cls), shared)
+
+        def make_again() -> Loop:
+            self._before_init.restore()
+            return self._new_loop()
 
         try:
-            self._compiled = compile_loop(self.loop, self._new_loop, self._seed, self._settings)
+            with self._start():
+                self._compiled = compile_loop(self.loop, make_again, self._seed, shared)
         except CompileError as error:
             self._fall_back(error)
 
@@ -142,8 +153,8 @@ class LiveRun:
         backup, self._compiled = self._compiled.backup, None
         finished = int(np.count_nonzero(self.loop.lengths))
         backup.restore()
+        self._before_init.restore()
         self._start()
-        backup.restore()  # which undoes what a second __init__ did to shared objects
         for done, reader in self._readings:
             self.run_until(done, report)
             self._read(reader)

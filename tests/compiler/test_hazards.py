@@ -10,6 +10,7 @@ import traceback
 import warnings
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,12 +32,24 @@ HAZARDS = {
     "self.q[0] = self.rng.choice(9, size=4, replace=False)": "compiled",
     "self.q[0, 0] = (self.q[1, 0] < 9) + (self.q[1, 1] < 9) + self.single[0] * 0.1": "compiled",
     "self.q[0, 0] = np.random.rand() + random.random()": "compiled",
+    "self.q[state, action] = self.visits[state, action] ** -0.8 + 0.9 ** self.visits[0, 0]": (
+        "compiled"
+    ),
+    "self.q[0, 0] += np.log2(self.t + 5900) - 12": "compiled",
+    "turned = self.q.T * 1.0; turned.ravel()[:] = 0; self.q[0, 0] = turned.sum() / 99": "compiled",
+    "self.q[0, 0] = math.copysign(1, np.clip(-0.0 * self.t, 0, 1))": "compiled",
+    "self.q[0, 0] = len([each for each in (1, '1', 1.0, True) if each == 1])": "compiled",
+    "self.q[0, :2] = self.visits[:, :1].sum(), self.visits[1:, 2:].max()": "compiled",
+    "self.q[0, 0] = list(reversed(range(action + 1)))[0]": "compiled",
+    "row = [3, 1]; row.sort(key=lambda x: x * len(row)); self.q[0, 0] = row[0]": "compiled",
+    "values = (x for x in self.q[state]); self.q[0, 0] = max(values)": "stepwise",
     "self.big *= 3; self.q[0, 0] = self.big % 7": "stepwise",
     "self.a, self.b = self.b, self.a; self.a.count += 1; self.q[0, 0] = self.b.count": "stepwise",
     "self.a.doubled = state; self.q[0, 0] = self.a.doubled": "stepwise",
     "self.q[0, 0] = countdown(3)": "stepwise",
     "self.q[0, 0] = 2**53 + self.power > 2.0**53": "stepwise",
     "self.q[state] = np.nan; self.rng.choice(np.flatnonzero(self.q[state] == 0))": ValueError,
+    "row = [3, 1]; row.sort(key=lambda x: row.append(x) or x)": ValueError,
     "countdown(-1)": RecursionError,
     "self.q[state] += np.ones(3)": ValueError,
     "math.log(self.power - 1)": ValueError,
@@ -145,18 +158,78 @@ def test_a_repeat_also_repeats_what_policy_did_to_the_agent():
     assert_engines_agree(sg.compiled(Restless), LAKE, EPISODES, "stepwise", **options)
 
 
-def test_a_default_factory_never_sees_a_stale_attribute():
+@pytest.mark.parametrize("after, engine", [(10**9, "compiled"), (140, "stepwise")])
+def test_what_init_does_to_the_world_outside_happens_once(after, engine):
+    def train(engine):
+        pool, config, draws = [*range(20)], SimpleNamespace(alpha=1.0), random.Random(0)
+        made = 0
+
+        @sg.compiled
+        class Taker(Talker):
+            count = 0
+
+            def __init__(self, *sizes):
+                nonlocal made
+                super().__init__(*sizes, after=after, notes=[])
+                made, Taker.count, config.alpha = made + 1, Taker.count + 1, config.alpha / 2
+                self.alpha = config.alpha * draws.random() / (pool.pop() + made + Taker.count)
+
+        run = sg.train(Taker, "SquirrelMaze-v0", episodes=EPISODES, engine=engine)
+        return run.engine, (run.q.tolist(), pool, config, draws.random(), made, Taker.count)
+
+    assert train("auto") == (engine, train("stepwise")[1])
+
+
+@pytest.mark.parametrize("way", range(5))
+def test_a_default_factory_never_sees_a_stale_attribute(way):
     @sg.compiled
     class Lazy(Plain):
         def __init__(self, *sizes):
             super().__init__(*sizes)
-            self.t, self.first_seen = 0, defaultdict(lambda: self.t)
+            factories = lambda: self.t, self, self.ask, lambda: vars(self)["t"], lambda: int(self)
+            self.t, self.first_seen = 0, defaultdict(factories[way])
+
+        def __call__(self):
+            return self.t
+
+        __int__ = now = __call__
+
+        def ask(self):
+            return self.now()
 
         def learn(self, state, action, *rest):
             self.t += 1
             self.q[state, action] = self.first_seen[state]
 
-    assert "factory uses t" in assert_engines_agree(Lazy, LAKE, EPISODES, "stepwise").why_stepwise
+    assert "factory uses" in assert_engines_agree(Lazy, LAKE, EPISODES, "stepwise").why_stepwise
+
+
+def test_policy_may_ask_whether_two_arrays_are_one():
+    @sg.compiled
+    class Keeper(Plain):
+        last, kept = None, None
+
+        def start_episode(self, episode, episodes):
+            self.last = np.zeros(2)
+            self.kept = [self.last]
+
+        def policy(self):
+            return np.full(16, self.last is self.kept[0], int)
+
+    assert assert_engines_agree(Keeper, LAKE, EPISODES, "stepwise").policy.all()
+
+
+def test_a_default_in_the_class_may_be_assigned_late():
+    @sg.compiled
+    class Cooling(Plain):
+        rate = 0.5
+
+        def start_episode(self, episode, episodes):
+            if episode > 100:
+                self.rate *= 0.9
+            self.alpha = self.rate
+
+    assert_engines_agree(Cooling, "SquirrelMaze-v0", EPISODES)
 
 
 def test_a_closure_sees_later_assignments():

@@ -104,7 +104,12 @@ def sorted_by(items: Any, *, key: Any, reverse: Any = False) -> Any:
 
 @stands_in_for(list.sort)
 def sort_by(items: Any, *, key: Any, reverse: Any = False) -> None:
-    items[:] = sorted(items, key=key, reverse=reverse)
+    held = items.copy()
+    items.clear()  # as Python does while it calls `key`
+    held = sorted(held, key=key, reverse=reverse)
+    if len(items):
+        raise ValueError
+    items.extend(held)
 
 
 @stands_in_for("split")
@@ -166,7 +171,9 @@ def whole_power(base: Any, exponent: Any) -> Any:
         return NotImplemented
     if isinstance(base, np.float32) or isinstance(exponent, np.float32):
         return NotImplemented
-    if isinstance(base, (float, np.floating)) or isinstance(exponent, (float, np.floating)):
+    if isinstance(base, float) or isinstance(exponent, float):
+        if isinstance(base, np.integer) or isinstance(exponent, np.integer):
+            return NotImplemented
         return (base * 1.0) ** exponent
     if exponent < 0:
         if not (isinstance(base, int) and isinstance(exponent, int)):

@@ -58,11 +58,17 @@ def _fill_flat(out: Any, function: Any, a: Any, b: Any) -> None:
         out[index] = _apply(function, _at(a, index), _at(b, index))
 
 
+def _may_be_transposed(operand: Any) -> bool:
+    return isinstance(operand, np.ndarray) and operand.ndim > 1 and not is_packed(operand)
+
+
 def _mapping(function: Any, arguments: int) -> Any:
     def stand_in(a: Any, *others: Any) -> Any:
         if len(others) + 1 != arguments or (len(others) == 1 and others[0] is None):
             return NotImplemented
         b = others[0] if len(others) else None
+        if _may_be_transposed(a) or _may_be_transposed(b):  # NumPy's result would be too
+            return NotImplemented
         out = result_for(function, a, b)
         _fill(out, function, a, b)
         return out
@@ -104,9 +110,10 @@ def _same(value: Any) -> Any:
 
 @stands_in_for(np.clip)
 def clip(a: Any, low: Any, high: Any, /) -> Any:
-    return (
-        np.minimum(np.maximum(np.float64(a), low), high) if isinstance(a, float) else NotImplemented
-    )
+    if not isinstance(a, float):
+        return NotImplemented
+    value = np.float64(a)
+    return value if low <= value <= high else np.minimum(np.maximum(value, low), high)
 
 
 def _is_close(a: Any, b: Any) -> Any:

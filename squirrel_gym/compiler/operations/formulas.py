@@ -124,7 +124,7 @@ FROM_C = ("exp", "log", "log2", "log10", "log1p", "tanh", "sin", "cos")
 
 def _rounds_as_c(name: str) -> bool:
     """On some processors, NumPy has versions of its own that differ in the last bit."""
-    points = np.geomspace(0.01, 20, 500)
+    points = np.geomspace(0.01, 700, 30_000)  # log2 differs at fewer than one in a thousand
     return bool(getattr(np, name)(points).tolist() == [*map(getattr(math, name), points)])
 
 

@@ -67,11 +67,11 @@ def _case(action: Any, classes: tuple[type, ...]) -> Case | None:
     is_power = on_floats is FORMULAS[pow][1]
     if not on_floats or result not in NUMBERS or (single and action in _ROUNDED_BY_NUMPY):
         return None
-    return (
-        None
-        if is_power and result in INTEGERS
-        else Case(classes, result, np.float32 if single else float)
-    )
+    # A NumPy integer and a Python float meet in np.power, which can round in its own way.
+    by_ufunc = result is np.float64 and np.float64 not in classes
+    if is_power and (result in INTEGERS or by_ufunc):
+        return None
+    return Case(classes, result, np.float32 if single else float)
 
 
 @rule(*FORMULAS)

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterator
 from enum import Enum
-from types import ModuleType, UnionType
+from types import GeneratorType, ModuleType, UnionType
 from typing import Any
 
 import numpy as np
@@ -203,6 +203,8 @@ def _isinstance(site: Site, kind: Kind, classes: Any) -> Plan | None:
             return Plan.known(Constant(isinstance(value, wanted)))
         case Record(cls) | Instance(cls) | Container(cls) if cls is not Iterator:
             return Plan.known(Constant(issubclass(cls, wanted)))
+        case Record() if set(wanted) <= {GeneratorType, np.ndarray, list, range, tuple}:
+            return Plan.known(Constant(False))  # an iterator, of a class that we do not track
         case Array():
             return Plan.known(Constant(issubclass(np.ndarray, wanted)))
     return None
