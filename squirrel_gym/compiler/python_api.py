@@ -1,12 +1,8 @@
 """Python's and NumPy's objects as their C API lays them out."""
 
 from .emitter import POINTER, Emitter, Value, Word
-from .kinds import (
-    Either,
-)
-from .values import (
-    is_nonzero,
-)
+from .kinds import Either
+from .values import is_nonzero
 
 RAISES = "it raises an exception"
 CHANGED = "a value here is not of the type that the compiler expected"
@@ -17,6 +13,7 @@ HEAD = object.__basicsize__
 LENGTH, LIST_ITEMS = HEAD, HEAD + 8
 TYPE, TUPLE_ITEMS = HEAD - 8, tuple.__basicsize__
 DATA, NDIM, SHAPE, STRIDES, _, DTYPE, FLAGS = range(HEAD, HEAD + 56, 8)
+UFUNC_LOOPS, UFUNC_DATA = HEAD + 16, HEAD + 24
 BYTE_ORDER, EQUAL = HEAD + 10, 2
 CONTIGUOUS, ALIGNED, WRITEABLE = 0x1, 0x100, 0x400
 # Python keeps its small ints side by side, so the address of one gives its value.

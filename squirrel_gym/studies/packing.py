@@ -89,7 +89,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return kind, (), None, None, iter(item.items())
         return super().reducer_override(item)
 
-    def _reduce_function(self, function: FunctionType) -> Any:
+    def _reduce_function(self, function: Any) -> Any:
         try:
             reduced = super().reducer_override(function)
         except NameError:  # from Python 3.14, annotations are evaluated only now
@@ -128,7 +128,7 @@ def _in_package(package: AgentPackage, make: Any, arguments: Any) -> FunctionTyp
     return FunctionType(plain.__code__, plain.__globals__, None, None, plain.__closure__)
 
 
-def _set_state(function: FunctionType, setter_and_state: Any) -> None:
+def _set_state(function: Any, setter_and_state: Any) -> None:
     set_state, state = setter_and_state
     set_state(function, state)
     function.__globals__["__builtins__"] = function.__builtins__

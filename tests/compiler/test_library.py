@@ -43,6 +43,29 @@ def test_sums_draws_and_heaps_of_every_size():
     assert exactly(trained("compiled")) == exactly(trained("stepwise"))
 
 
+def test_numpy_rounds_in_its_own_way():
+    @sg.compiled
+    class Rounds(Plain):
+        def __init__(self, *sizes):
+            super().__init__(*sizes)
+            self.counts, self.found = np.arange(1, 30_001), np.zeros((30_000, 15))
+
+        def start_episode(self, episode, episodes):
+            for index in range(episode * 100, episode * 100 + 100):
+                n, x, row = self.counts[index], index / 1000 + 0.01, self.found[index]
+                row[0], row[1], row[2], row[3] = n**0.8, n**0.5, n**-1.0, 0.999**n
+                row[4], row[5], row[6], row[7] = np.exp(x), np.log(n), np.log2(n), np.tanh(x)
+                row[8], row[9], row[10] = np.log10(x), np.log1p(x), np.sin(x) * np.cos(x)
+                row[11:13], row[13:] = np.exp(-row[5:7]), np.log(row[:2])
+
+    def found(engine):
+        live = LiveRun(Rounds, as_problem("FrozenLake-v1"), 300, 0, engine, {})
+        live.run_until(300)
+        return live.agent.found
+
+    np.testing.assert_array_equal(found("compiled"), found("stepwise"))
+
+
 def test_a_kernel_keeps_no_references():
     agent, stepped = trained("compiled", 5), trained("stepwise", 5)
     for name in ("found", "heap", "rng", "q"):

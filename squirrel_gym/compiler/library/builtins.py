@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..operations.calls import stands_in_for
+from ..operations.formulas import numpy_power
 from ..operations.iteration import is_lazy, run_generator
 
 _NUMBER = (int, float, np.number)
@@ -172,8 +173,9 @@ def whole_power(base: Any, exponent: Any) -> Any:
     if isinstance(base, np.float32) or isinstance(exponent, np.float32):
         return NotImplemented
     if isinstance(base, float) or isinstance(exponent, float):
-        if isinstance(base, np.integer) or isinstance(exponent, np.integer):
-            return NotImplemented
+        has_double = isinstance(base, np.float64) or isinstance(exponent, np.float64)
+        if not has_double and (isinstance(base, np.integer) or isinstance(exponent, np.integer)):
+            return numpy_power(float(base), float(exponent))
         return (base * 1.0) ** exponent
     if exponent < 0:
         if not (isinstance(base, int) and isinstance(exponent, int)):

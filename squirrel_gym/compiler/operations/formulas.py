@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
-from ..emitter import F64, I64, Emitter, Word
-from ..kinds import (
-    NARROW_INTEGERS,
-)
+from ..emitter import F64, I64, POINTER, VOID, Emitter, Word
+from ..kinds import NARROW_INTEGERS
+from ..python_api import UFUNC_DATA, UFUNC_LOOPS
 
 #: Writes the instructions for some words. It calls `need(condition, reason)` for what it assumes.
 Formula = Callable[..., Word]
@@ -49,6 +49,29 @@ def between(e: Emitter, word: Word, low: int, high: int) -> Word:
 
 def _from_c(name: str) -> Formula:
     return lambda e, need, *words: e.call_c(name, F64, *words)
+
+
+def _from_numpy(ufunc: np.ufunc) -> Formula:
+    """Call the ufunc's own loop: on some processors it differs from C in the last bit."""
+    offset = 8 * ufunc.types.index("d" * ufunc.nin + "->d")
+    loop_type = ir.FunctionType(VOID, [POINTER] * 4).as_pointer()
+
+    def formula(e: Emitter, need: Any, *words: Word) -> Word:
+        def array(*items: Word) -> Word:
+            # With room to spare, or the loop would think that its input and output overlap.
+            memory = e.bitcast(e.variable(ir.ArrayType(I64, 16)), POINTER)
+            for index, item in enumerate(items):
+                e.store(item, e.address(memory, 8 * index, item.type))
+            return memory
+
+        loop = e.read(e.read(e.object(ufunc), UFUNC_LOOPS), offset, loop_type)
+        data = e.read(e.read(e.object(ufunc), UFUNC_DATA), offset)
+        operands = [*map(array, words), array()]
+        strides = array(*[I64(0)] * len(operands))
+        e.call(loop, [array(*operands), array(I64(1)), strides, data])
+        return e.read(operands[-1], 0, F64)
+
+    return formula
 
 
 def _finite_only(inner: Formula) -> Formula:
@@ -122,10 +145,9 @@ COMPARISONS = {
 FROM_C = ("exp", "log", "log2", "log10", "log1p", "tanh", "sin", "cos")
 
 
-def _rounds_as_c(name: str) -> bool:
-    """On some processors, NumPy has versions of its own that differ in the last bit."""
-    points = np.geomspace(0.01, 700, 30_000)  # log2 differs at fewer than one in a thousand
-    return bool(getattr(np, name)(points).tolist() == [*map(getattr(math, name), points)])
+def numpy_power(base: Any, exponent: Any) -> Any:
+    """np.power of two floats. A NumPy integer and a Python float meet here, not in C's pow."""
+    return np.power(base, exponent)
 
 
 #: For each action, its formula for integers and its formula for floats.
@@ -162,7 +184,8 @@ FORMULAS = _spread(
         (np.isfinite, math.isfinite): (None, lambda e, need, word: is_finite(e, word)),
         (np.sqrt,): (None, _intrinsic("sqrt")),
         (math.sqrt,): (None, _finite_only(_intrinsic("sqrt"))),
-        **{(getattr(np, name),): (None, _from_c(name)) for name in FROM_C if _rounds_as_c(name)},
+        **{(getattr(np, name),): (None, _from_numpy(getattr(np, name))) for name in FROM_C},
+        (numpy_power,): (None, _from_numpy(np.power)),
         **{(getattr(math, name),): (None, _finite_only(_from_c(name))) for name in FROM_C},
         **{
             actions: (

@@ -29,11 +29,18 @@ from .formulas import (
     between,
     is_below,
     is_finite,
+    numpy_power,
 )
 
 _DIVISIONS = operator.truediv, operator.itruediv
 _EXACT_ON_INTEGERS = *_DIVISIONS, *(pair[0] for pair in COMPARISONS.values())
-_ROUNDED_BY_NUMPY = operator.pow, operator.ipow, pow, *(getattr(np, name) for name in FROM_C)
+_ROUNDED_BY_NUMPY = (
+    operator.pow,
+    operator.ipow,
+    pow,
+    numpy_power,
+    *(getattr(np, name) for name in FROM_C),
+)
 _MAY_UNDERFLOW = (
     operator.mul,
     operator.imul,
@@ -67,8 +74,7 @@ def _case(action: Any, classes: tuple[type, ...]) -> Case | None:
     is_power = on_floats is FORMULAS[pow][1]
     if not on_floats or result not in NUMBERS or (single and action in _ROUNDED_BY_NUMPY):
         return None
-    # A NumPy integer and a Python float meet in np.power, which can round in its own way.
-    by_ufunc = result is np.float64 and np.float64 not in classes
+    by_ufunc = result is np.float64 and np.float64 not in classes  # see numpy_power
     if is_power and (result in INTEGERS or by_ufunc):
         return None
     return Case(classes, result, np.float32 if single else float)
