@@ -435,6 +435,24 @@ def test_a_policy_may_read_a_defaultdict_but_not_write_to_it():
     assert "policy() changes nothing" in failures_of(Writes)
 
 
+class ByAction(ArrayQ):
+    """Keeps table[action, state], and reaches it through a property."""
+
+    @property
+    def values(self):
+        return self.table.T
+
+    @values.setter
+    def values(self, values):
+        self.table = values.T.copy()
+
+
+def test_a_table_may_have_its_actions_first():
+    assert "discounts" in sg.check_agent(ByAction)
+    with pytest.raises(sg.AgentCheckError, match="averages outcomes"):
+        sg.check_agent(with_slip(ByAction, "no alpha"))
+
+
 class Unnamed(ArrayQ):
     def __init__(self, n_states, n_actions, rng):
         super().__init__(n_states, n_actions, rng, gamma=None)
