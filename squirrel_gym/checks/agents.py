@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..compiler.failures import CompileError
+from ..global_random import GlobalRandom
 from ..plugins.contract import complete_settings, contract_breaches, is_compiled
 from ..plugins.discovery import AgentLike, find_agent
-from ..plugins.global_random import GlobalRandom
 from ..plugins.loop import BadActionError
 from ..plugins.tracebacks import describe
 from ..training.diagnosis import TrainingWarning

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
+from ..global_random import caller_paused
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..mdp.table import Floats
 from ..plugins.contract import build_agent
-from ..plugins.global_random import caller_paused
 from ..plugins.loop import World, make_loop
 from ..training.live_run import LiveRun
 from . import probes

@@ -1,6 +1,6 @@
 """Whether an agent can solve a problem of two steps."""
 
-from ..plugins.global_random import GlobalRandom
+from ..global_random import GlobalRandom
 from . import probes
 from .candidate import SHORT_RUN, Candidate
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ..global_random import GLOBAL_GENERATORS
 from ..plugins.fingerprint import Fingerprint, Scope, code_facts
-from ..plugins.global_random import GLOBAL_GENERATORS
 from .snapshot import attributes_of
 
 _OURS = __name__.partition(".")[0]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import jit
-from ..plugins.global_random import GlobalRandom
+from ..global_random import GlobalRandom
 from ..plugins.loop import Loop
 from .backup import Backup
 from .failures import CompileError

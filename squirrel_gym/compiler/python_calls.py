@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..plugins.global_random import GLOBAL_GENERATORS
+from ..global_random import GLOBAL_GENERATORS
 from .boxing import call_object
 from .emitter import Emitter, Value
 from .failures import UnsupportedError

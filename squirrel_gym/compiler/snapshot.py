@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..global_random import GLOBAL_GENERATORS
 from ..plugins.contract import checks_bounds
 from ..plugins.fingerprint import Fingerprint, Scope
-from ..plugins.global_random import GLOBAL_GENERATORS
 from ..plugins.loop import Loop
 from .failures import CompileError, Trap, UnsupportedError
 from .kinds import (

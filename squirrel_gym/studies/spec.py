@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from ..files import FilePath, read_text
+from ..global_random import GlobalRandom
 from ..mdp.making import make_env
 from ..plugins.contract import (
     as_kind_of,
@@ -22,7 +23,6 @@ from ..plugins.contract import (
     defaults_of,
 )
 from ..plugins.discovery import agent_name, find_agent
-from ..plugins.global_random import GlobalRandom
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
 from ..validation import check_integer, check_names

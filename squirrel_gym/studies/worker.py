@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiler.failures import CompileError
+from ..global_random import caller_paused
 from ..mdp.evaluation import evaluate, expect
 from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA, solve
 from ..mdp.table import Floats
 from ..plugins.contract import complete_settings
-from ..plugins.global_random import caller_paused
 from ..plugins.tracebacks import describe
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun

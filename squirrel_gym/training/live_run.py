@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ..compiler.failures import CompileError
 from ..compiler.worlds import table_world
+from ..global_random import GlobalRandom
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Scope
-from ..plugins.global_random import GlobalRandom
 from ..plugins.loop import Loop, make_loop
 from ..validation import check_integer, check_names
 

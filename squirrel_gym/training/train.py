@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from ..global_random import caller_paused
 from ..mdp.making import EnvLike, as_problem
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
@@ -11,7 +12,6 @@ from ..mdp.table import Floats
 from ..mdp.trust import OBSERVING_WRAPPERS
 from ..plugins.contract import complete_settings, defaults_of, merge_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
-from ..plugins.global_random import caller_paused
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
 from .live_run import DEFAULT_EPISODES, LiveRun
