@@ -60,7 +60,7 @@ def train(
             checkpoints=DEFAULT_CHECKPOINTS if out else 0,
             settings=settings,
         )
-        score = evaluate(run.policy, problem, seed=seed + 1)
+        score = evaluate(run.policy, problem, seed=seed)
         if out:
             from ..reports.folder import write_run
 

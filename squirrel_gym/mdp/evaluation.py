@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -88,7 +87,7 @@ def ceiling(problem: Problem) -> float:
 def _sampled_score(policy: ArrayLike, problem: Problem, episodes: int, seed: int) -> Score:
     from scipy.special import stdtrit  # exact scores do without SciPy's import time
 
-    sample = islice(sample_episodes(policy, problem, seed), episodes)
+    sample = sample_episodes(policy, problem, episodes, seed)
     returns, lengths, successes = zip(*sample, strict=True)
     mean = float(np.mean(returns))
     margin = float(stdtrit(episodes - 1, 0.975) * np.std(returns, ddof=1) / math.sqrt(episodes))

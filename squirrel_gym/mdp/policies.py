@@ -1,14 +1,17 @@
 """Policies: checking one, and following it through an env."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..global_random import GlobalRandom
 from .problem import Problem
 from .stepping import SteppedWorld
 from .table import PROBABILITY_TOLERANCE, Floats
+
+# Test episodes must not replay the luck of the training episodes.
+_TEST_SEED_OFFSET = 2**40
 
 
 def as_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats:
@@ -63,13 +66,17 @@ class Follower:
         return int(row.searchsorted(self._rng.random() * row[-1], "right"))
 
 
-def sample_episodes(policy: ArrayLike, problem: Problem, seed: int) -> Iterator[Episode]:
-    """Step the env by `policy`, one episode after another."""
+def sample_episodes(policy: ArrayLike, problem: Problem, count: int, seed: int) -> list[Episode]:
+    """Step the env by `policy`, on another stream than training from `seed` would use."""
+    seed += _TEST_SEED_OFFSET
     follower, world = Follower(policy, problem, seed), SteppedWorld(problem, seed)
-    while True:
-        state, total, length, over = world.reset(), 0.0, 0, False
-        while not over:
-            state, reward, terminated, truncated = world.step(state, follower.act(state))
-            total, length = total + reward, length + 1
-            over = terminated or truncated or length == world.step_limit
-        yield Episode(total, length, world.succeeded(state))
+    episodes = []
+    with GlobalRandom(seed):
+        for _ in range(count):
+            state, total, length, over = world.reset(), 0.0, 0, False
+            while not over:
+                state, reward, terminated, truncated = world.step(state, follower.act(state))
+                total, length = total + reward, length + 1
+                over = terminated or truncated or length == world.step_limit
+            episodes.append(Episode(total, length, world.succeeded(state)))
+    return episodes

@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import math
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from ..mdp.policies import sample_episodes
 from ..mdp.problem import Problem
 from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
-from ..studies.worker import TEST_SEED_OFFSET
 from ..training.runs import Run
 from ..validation import check_integer
 from .audit import layers_on_route
@@ -41,9 +39,9 @@ def test_returns(source: Source, env: EnvLike | None = None, episodes: int = 200
     stepped = (
         agent.problem if isinstance(source, Run) else Problem(copy.deepcopy(agent.problem.env))
     )
-    sample = sample_episodes(agent.policy, stepped, TEST_SEED_OFFSET)
     count = check_integer("episodes", episodes, 1)
-    returns = np.array([episode.total_reward for episode in islice(sample, count)])
+    sample = sample_episodes(agent.policy, stepped, count, seed=0)
+    returns = np.array([episode.total_reward for episode in sample])
     figure, (axes,) = new_figure(f"{count} test episodes of {agent.name}")
     values, counts = np.unique(returns, return_counts=True)
     if len(values) <= 40:

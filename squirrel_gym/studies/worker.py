@@ -22,8 +22,6 @@ from ..training.live_run import LiveRun
 from .choices import Pickled
 
 CURVE_POINTS = 100
-# Test episodes of a sampled score must not replay the luck of the training episodes.
-TEST_SEED_OFFSET = 2**40
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ def _run(job: Job, cls: type, seed: int) -> Outcome:
     live = LiveRun(cls, problem, job.episodes, seed, job.engine, job.settings)
     history = train_with_checkpoints(live, problem, job.checkpoints)
     policy, returns = live.policy(), live.loop.returns
-    score = evaluate(policy, scored_on, seed=seed + TEST_SEED_OFFSET)
+    score = evaluate(policy, scored_on, seed=seed)
     gamma = complete_settings(cls, job.settings).get("gamma", DEFAULT_GAMMA)
     facts = {
         "mean_return": score.mean_return,
