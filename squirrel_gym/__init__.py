@@ -13,13 +13,14 @@ __version__ = VERSION
 
 _MODULES = {
     "envs.wrappers": ("AvoidRevisits", "GridObservation"),
-    "experiments": ("compare", "study"),
+    "experiments": ("compare", "report", "study"),
+    "loading": ("load",),
     "checks.agents": ("AgentCheckError", "check_agent"),
     "plugins.contract": ("Agent", "compiled"),
     "training.diagnosis": ("TrainingWarning",),
     "plugins.discovery": ("available_agents", "make_agent"),
     "kit.exploration": ("Exploration", "best_value", "greedy_action", "random_action"),
-    "training.runs": ("Run", "load"),
+    "training.runs": ("Run",),
     "kit.schedules": ("Schedule", "ScheduleLike"),
     "training.train": ("train",),
     "kit.value_agent": ("ValueAgent",),
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from .envs.wrappers import AvoidRevisits as AvoidRevisits
     from .envs.wrappers import GridObservation as GridObservation
     from .experiments import compare as compare
+    from .experiments import report as report
     from .experiments import study as study
     from .kit.exploration import Exploration as Exploration
     from .kit.exploration import best_value as best_value
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from .kit.schedules import Schedule as Schedule
     from .kit.schedules import ScheduleLike as ScheduleLike
     from .kit.value_agent import ValueAgent as ValueAgent
+    from .loading import load as load
     from .maze.generator import generate_maze as generate_maze
     from .maze.layout import MazeError as MazeError
     from .maze.rules import Event as Event
@@ -65,7 +68,6 @@ if TYPE_CHECKING:
     from .studies.results import Results as Results
     from .training.diagnosis import TrainingWarning as TrainingWarning
     from .training.runs import Run as Run
-    from .training.runs import load as load
     from .training.train import train as train
     from .validation import check_integer as check_integer
     from .validation import check_number as check_number

@@ -1,5 +1,6 @@
-"""`compare` and `study`: two ways to describe the same kind of experiment."""
+"""Running a study, from arguments or from a file, and reporting a stored one."""
 
+import errno
 import pprint
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,10 +14,11 @@ from .mdp.trust import Env
 from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
 from .studies.pools import open_pool
+from .studies.reading import read_store, record_last_report
 from .studies.results import Results
 from .studies.runner import run_plan
 from .studies.spec import DEFAULT_SEEDS, make_plan, read_plan, setting_names
-from .studies.store import Store
+from .studies.store import FILE_NAME, Store
 from .training.checkpoints import DEFAULT_CHECKPOINTS
 from .training.diagnosis import TrainingWarning
 from .training.live_run import DEFAULT_EPISODES
@@ -105,15 +107,13 @@ def study(
         plan = make_plan(spec, f"sg.study({pprint.pformat(spec, sort_dicts=False)})")
     else:
         plan = read_plan(spec, **overrides)
-    folder = None if out is None else Path(out)
-    with open_pool(workers, scheduler, executor) as pool, closing(Store(folder)) as store:
+    path = None if out is None else Path(out, FILE_NAME)
+    with open_pool(workers, scheduler, executor) as pool, closing(Store(path)) as store:
+        record_last_report(store)
         results = run_plan(plan, store, pool, progress)
-        if folder is not None:
-            from .reports.folder import write_study  # matplotlib is slow to import
-
-            write_study(results, store, folder)
-    for path in results.kept:
-        warnings.warn(f"an earlier file was in the way, and is kept as {path}", stacklevel=2)
+        _write_folder(results, store)
+    for note in results.notes:
+        warnings.warn(note, TrainingWarning, stacklevel=2)
     for agent, note in results.fallbacks.items():
         warnings.warn(f"{agent}: {note}", TrainingWarning, stacklevel=2)
     if results.failed:
@@ -121,3 +121,52 @@ def study(
         message = f"{results.failed} runs failed; the first, of {first['agent']}: {first['error']}"
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return results
+
+
+def report(folder: FilePath) -> Results:
+    """Write a stored study's page, plots and exports again. Nothing is trained.
+
+    Args:
+        folder: The `out` of an earlier `study` or `compare`.
+
+    Returns:
+        What `load` gives.
+    """
+    results = load_study(path := _store_in(Path(folder)))
+    with closing(Store(path)) as store:
+        record_last_report(store)
+        _write_folder(results, store)
+    return results
+
+
+def load_study(path: Path) -> Results:
+    with closing(Store(_store_in(path), writable=False)) as store:
+        results = read_store(store)
+    planned = len(results.plan.setups) * len(results.plan.seeds)
+    if results.plan.recipe and len(results.rows) < planned:
+        message = f"the study was cut off after {len(results.rows):,} of its {planned:,} runs"
+        warnings.warn(message, TrainingWarning, stacklevel=3)
+    return results
+
+
+def _store_in(path: Path) -> Path:
+    store = path if path.is_file() and path.suffix == ".sqlite" else path / FILE_NAME
+    if not store.is_file():
+        raise FileNotFoundError(errno.ENOENT, f"it is no folder with a {FILE_NAME}", str(path))
+    return store
+
+
+def _write_folder(results: Results, store: Store) -> None:
+    if store.path is None:
+        return
+    from .reports.folder import write_study  # matplotlib is slow to import
+
+    write_study(results, store, store.path.parent)
+    for path in results.kept:
+        warnings.warn(f"an earlier file was in the way, and is kept as {path}", stacklevel=3)
+    for error in results.unwritten:
+        message = (
+            f"{error.filename} was not written ({error.strerror}). If another program has it open, "
+            "close it there; `squirrel-gym report FOLDER` then writes it"
+        )
+        warnings.warn(message, stacklevel=3)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 GLOBAL_GENERATORS = np.random.mtrand._rand, random._inst
+one_run_at_a_time = threading.RLock()
 
 
 class GlobalRandom:
@@ -24,7 +25,7 @@ class GlobalRandom:
         self._state: Any = None
 
     def __enter__(self) -> None:
-        _lock.acquire()
+        one_run_at_a_time.acquire()
         _users.append(self)
         self._install()
 
@@ -34,7 +35,7 @@ class GlobalRandom:
             if len(_users) > 1 or not _pauses:
                 _users[-1]._install()
         finally:
-            _lock.release()
+            one_run_at_a_time.release()
 
     def _install(self) -> None:
         if _installed[0] is self:
@@ -51,7 +52,7 @@ class GlobalRandom:
             random.setstate(self._state[1])
 
 
-_lock, _caller = threading.RLock(), GlobalRandom(None)
+_caller = GlobalRandom(None)
 _users, _installed = [_caller], [_caller]
 _pauses: list[None] = []
 
@@ -64,8 +65,8 @@ def caller_paused() -> Iterator[None]:
         yield
     finally:
         _pauses.pop()
-        if _lock.acquire(blocking=False):  # or else the run that has the lock gives them back
+        if one_run_at_a_time.acquire(blocking=False):  # or else its holder gives them back
             try:
                 _users[-1]._install()
             finally:
-                _lock.release()
+                one_run_at_a_time.release()

@@ -1,13 +1,16 @@
-"""`compare` and `study`."""
+"""`compare`, `study` and `report`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..envs.registration import CUSTOM_ID
 from . import options
 from .printing import print_table, results_alone
+
+if TYPE_CHECKING:
+    from ..studies.results import Results
 
 _COLUMNS = ("agent", "return", "success", "ceiling", "steps")
 _MOST_ROWS = 20
@@ -66,15 +69,33 @@ def study(file: Path, **how: Any) -> int:
     return _run(file, **how)
 
 
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@options.as_json
+def report(folder: Path, as_json: bool) -> int:
+    """Write the report and exports of the study stored in FOLDER again."""
+    from .. import experiments
+
+    results = experiments.report(folder)
+    _print(results, folder, as_json)
+    return int(bool(results.unwritten))
+
+
 def _run(spec: Any, out: Path | None, as_json: bool, **how: Any) -> int:
     from .. import experiments
-    from ..reports import wording
 
     with results_alone(as_json):
         results = experiments.study(spec, out, **how)
+    _print(results, out, as_json)
+    return int(bool(results.failed or results.unwritten))
+
+
+def _print(results: "Results", out: Path | None, as_json: bool) -> None:
+    from ..reports import wording
+
     if as_json:
         click.echo(results.to_json())
-        return int(results.failed > 0)
+        return
     columns = _COLUMNS + ("failed",) * (results.failed > 0)
     conclusions = wording.conclusions(results)
     for env, samples in wording.by_env(results).items():
@@ -84,7 +105,8 @@ def _run(spec: Any, out: Path | None, as_json: bool, **how: Any) -> int:
         print_table(title, headings, ([row[column] for column in columns] for row in rows))
         click.echo("".join(f"{sentence}\n" for sentence in conclusions.get(env, [])))
     counts = f"{results.ran:,} new, {results.reused:,} reused, {results.failed:,} failed"
-    click.echo(f"Runs: {counts}." + (f" Wrote {out / 'report.html'}" if out else ""))
+    page = out and out / "report.html"
+    is_written = page and str(page) not in [error.filename for error in results.unwritten]
+    click.echo(f"Runs: {counts}." + (f" Wrote {page}" if is_written else ""))
     for line in wording.failures(results):
         click.secho(f"  {line}", fg="red")
-    return int(results.failed > 0)

@@ -11,7 +11,7 @@ import click
 
 from ..version import VERSION
 from .agents import check_agent, list_all
-from .experiments import compare, study
+from .experiments import compare, report, study
 from .single import solve, train
 from .viewing import play, watch
 
@@ -42,7 +42,7 @@ def cli(debug: bool) -> None:
     """Train, score, compare and watch tabular agents on squirrel mazes and other small envs."""
 
 
-for command in (list_all, train, watch, play, solve, compare, study, check_agent):
+for command in (list_all, train, watch, play, solve, compare, study, report, check_agent):
     cli.add_command(command)
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..global_random import GLOBAL_GENERATORS
-from ..plugins.fingerprint import Fingerprint, Scope, code_facts
-from .snapshot import attributes_of
+from ..global_random import GLOBAL_GENERATORS, one_run_at_a_time
+from ..plugins.bytecode import code_facts
+from ..plugins.fingerprint import Fingerprint, Scope, attributes_of
 
 _OURS = __name__.partition(".")[0]
 # The agent's own tables can be huge, and are thrown away with it.
@@ -45,8 +45,9 @@ class Backup:
         self._save([agent], shared=False)
 
     def restore(self) -> None:
-        for undo in self._undo:
-            undo()
+        with one_run_at_a_time:  # a dict that is being filled again is empty for a moment
+            for undo in self._undo:
+                undo()
 
     def _save(self, values: Iterable[Any], shared: bool) -> None:
         waiting = list(values)

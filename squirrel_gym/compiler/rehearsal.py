@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..plugins.fingerprint import attributes_of
 from .failures import CompileError
 from .kernel import CompiledLoop, Kernel
 from .kinds import Instance
-from .snapshot import Snapshot, attributes_of, class_constants
+from .snapshot import Snapshot, class_constants
 
 #: Makes the run afresh, for use within a `with` block that leaves no trace.
 Stage = Callable[[], AbstractContextManager[Snapshot]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..global_random import GLOBAL_GENERATORS
 from ..plugins.contract import checks_bounds
-from ..plugins.fingerprint import Fingerprint, Scope
+from ..plugins.fingerprint import Fingerprint, Scope, attributes_of
 from ..plugins.loop import Loop
 from .failures import CompileError, Trap, UnsupportedError
 from .kinds import (
@@ -154,11 +154,3 @@ def class_constants(cls: type) -> dict[str, Any]:
         members |= vars(base)
     names = (name for name in members if not name.startswith(("__", "_abc_")))
     return {name: members[name] for name in names if not hasattr(members[name], "__get__")}
-
-
-def attributes_of(owner: object) -> dict[str, Any]:
-    if isinstance(owner, type) or not hasattr(owner, "__slots__"):
-        return dict(getattr(owner, "__dict__", {}))
-    slots = (name for base in type(owner).__mro__ for name in vars(base).get("__slots__", ()))
-    held = {n: getattr(owner, n) for n in slots if not n.startswith("__") and hasattr(owner, n)}
-    return held | getattr(owner, "__dict__", {})

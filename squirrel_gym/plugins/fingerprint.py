@@ -4,27 +4,37 @@ It is taken from the code in memory, so it also works in a notebook, and it cann
 file that was edited after it was imported.
 """
 
-import dis
+import copyreg
 import hashlib
 import operator
-import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from functools import cache, cached_property, lru_cache
-from itertools import pairwise
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    ModuleType,
+)
+from typing import Any
 
 import numpy as np
 
+from ..global_random import GLOBAL_GENERATORS
+from .bytecode import CodeFacts, code_facts
 from .tracebacks import is_library_file
 
 _OURS = __name__.partition(".")[0]
 _DEFINED_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
-_LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 _PLAIN = {bool, int, float, complex, str, bytes, type(None)}
 _UNCHANGING = tuple, frozenset, property, staticmethod, classmethod, BuiltinFunctionType, np.ufunc
+# Where methods, properties, partials, caches, np.vectorize and numba keep a function, and its data.
+_WRAPPED = ("py_func", "pyfunc", "__func__", "fget", "fset", "func", "__wrapped__")
+_BOUND = ("__self__", "args", "keywords", "otypes")
 _BOOKKEEPING = {
     "__module__",
     "__doc__",
@@ -34,61 +44,11 @@ _BOOKKEEPING = {
     "_abc_impl",
     "__firstlineno__",
     "__annotations__",
+    "__annotate_func__",
+    "__annotations_cache__",
+    "__static_attributes__",
+    "__dataclass_fields__",
 }
-
-
-class CodeFacts(NamedTuple):
-    digest: str
-    global_names: tuple[str, ...]
-    attributes: tuple[str, ...]
-    stored_attributes: frozenset[str]
-    #: The line of an assignment to a global or nonlocal variable, counted from the first.
-    outer_assignment: int | None
-    literal_sets: tuple[frozenset[object], ...]
-    #: Whether it uses `is` other than with None, True or False.
-    compares_identity: bool
-
-
-@lru_cache(maxsize=4096)
-def code_facts(code: CodeType) -> CodeFacts:
-    codes = list(_with_nested(code))
-    instructions = [(each, i) for each in codes for i in dis.get_instructions(each)]
-    operations = [(i.opname, i.argval) for _, i in instructions]
-    outer = (
-        ((i.positions and i.positions.lineno) or code.co_firstlineno) - code.co_firstlineno
-        for each, i in instructions
-        if i.opname == "STORE_GLOBAL"
-        or (i.opname == "STORE_DEREF" and i.argval in each.co_freevars)
-    )
-
-    def names(*opnames: str) -> list[str]:
-        return sorted({name for opname, name in operations if opname in opnames})
-
-    def constant(value: object) -> object:
-        if isinstance(value, frozenset):  # its order changes from process to process
-            return sorted(map(repr, value))
-        return None if isinstance(value, CodeType) else value
-
-    parts = [
-        (c.co_code, c.co_names, c.co_varnames, c.co_exceptiontable, [*map(constant, c.co_consts)])
-        for c in codes
-    ]
-    return CodeFacts(
-        hashlib.sha256(repr(parts).encode()).hexdigest()[:24],
-        tuple(names("LOAD_GLOBAL")),
-        tuple(names("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")),
-        frozenset(names("STORE_ATTR")),
-        next(outer, None),
-        tuple(each for c in codes for each in c.co_consts if isinstance(each, frozenset)),
-        any(b == "IS_OP" and a != "LOAD_CONST" for (a, _), (b, _) in pairwise(operations)),
-    )
-
-
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
 
 
 def package_of(thing: Any) -> str:
@@ -105,23 +65,30 @@ def package_of(thing: Any) -> str:
 @cache
 def is_installed(package: str) -> bool:
     path = getattr(sys.modules.get(package), "__file__", None) or ""
-    return package in _LIBRARIES or is_library_file(path)
+    return package in LIBRARIES or is_library_file(path)
+
+
+def version_of(package: str) -> str | None:
+    version = getattr(sys.modules.get(package), "__dict__", {}).get("__version__")
+    return None if version is None else str(version)
 
 
 class Scope:
     """Tells the code that belongs to a class from the libraries that it merely uses."""
 
     def __init__(self, cls: type) -> None:
-        self._packages = {_OURS, *map(package_of, cls.__mro__)} - _LIBRARIES
+        self._packages = {_OURS, *map(package_of, cls.__mro__)} - LIBRARIES
 
     def includes(self, thing: Any) -> bool:
-        package = package_of(thing)
+        return self._holds(package_of(thing))
+
+    def _holds(self, package: str) -> bool:
         return package in self._packages or not is_installed(package)
 
 
 def is_well_known(thing: Any) -> bool:
-    """Whether `thing` comes from Python itself or from a package whose version vouches for it."""
-    return package_of(thing) in _LIBRARIES
+    """Whether `thing` comes from Python itself or from a library that we stand on."""
+    return package_of(thing) in LIBRARIES
 
 
 def is_namespace(value: object, scope: Scope) -> bool:
@@ -147,7 +114,7 @@ class Fingerprint:
         self._scope, self._selective = scope, entry_points is not None
         self._adopt = adopt
         self._parts: list[object] = []
-        self._seen: dict[int, object] = {}
+        self._seen: dict[int, tuple[int, object]] = {}
         self._owners: list[tuple[Any, set[str]]] = []
         #: The attribute names that the code reads, and those that it assigns to.
         self.attributes, self.stored_attributes = set(entry_points or ()), set[str]()
@@ -185,7 +152,7 @@ class Fingerprint:
     @property
     def seen(self) -> list[object]:
         """Every object that was met, in an order that the digest fixes."""
-        return list(self._seen.values())
+        return [value for _, value in self._seen.values()]
 
     @cached_property
     def lines(self) -> str:
@@ -206,59 +173,73 @@ class Fingerprint:
         before = len(self._parts)
         for owner, done in list(self._owners):
             members = vars(owner)
-            names = members.keys() & self.attributes if self._selective else members.keys()
+            whole = isinstance(owner, type) and not self._selective
+            names = members.keys() if whole else members.keys() & self.attributes
             for name in sorted(names - done - _BOOKKEEPING):
                 done.add(name)
-                self._parts.append((owner.__name__, name))
-                self._add(members[name])
+                if not isinstance(members[name], MemberDescriptorType):  # __slots__ names those
+                    self._parts.append((owner.__name__, name))
+                    self._add(members[name])
         return len(self._parts) > before
 
-    def _add(self, value: Any) -> None:
-        if type(value) in _PLAIN or isinstance(value, np.generic):
-            self._parts.append(value)
-        elif id(value) in self._seen:
-            self._parts.append(("again", list(self._seen).index(id(value))))
-        else:
-            self._seen[id(value)] = value
-            self._parts.append(type(value).__name__)
-            for part in self._parts_of(value):
-                self._add(part)
+    def _add(self, root: object) -> None:
+        waiting = [root]
+        while waiting:
+            value = waiting.pop()
+            if type(value) in _PLAIN or isinstance(value, np.generic):
+                self._parts.append(value)
+            elif id(value) in self._seen:
+                self._parts.append(("again", self._seen[id(value)][0]))
+            else:
+                self._seen[id(value)] = len(self._seen), value
+                parts = list(self._parts_of(value))
+                self._parts.append((type(value).__name__, len(parts)))
+                waiting += reversed(parts)
 
     def _parts_of(self, value: Any) -> Iterable[object]:
+        cls: Any = type(value)
         if isinstance(value, FunctionType | type | ModuleType):
             return self._parts_of_code(value)
         self._met_data |= not isinstance(value, _UNCHANGING)
         if (adopted := self._adopt(value)) is not None:
             return adopted
+        if cls in (tuple, list):
+            return value  # type: ignore[no-any-return]
+        if cls in (dict, MappingProxyType):
+            return *value, *value.values()
         if isinstance(value, Enum):
-            return type(value), value.name, value.value
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return cls, value.name, value.value
+        if cls is np.ndarray and not value.dtype.hasobject:
             return str(value.dtype), str(value.shape), hashlib.sha256(value.tobytes()).digest()
-        if isinstance(value, tuple | list):
-            return len(value), *[type(value)] * hasattr(value, "_fields"), *value
-        if isinstance(value, dict):
-            return len(value), *value, *value.values()
         if isinstance(value, set | frozenset):
-            return sorted(map(repr, value))
-        for inner in ("py_func", "__func__", "fget", "func", "__wrapped__"):
-            if callable(wrapped := getattr(value, inner, None)):
-                return wrapped, getattr(value, "args", None), getattr(value, "keywords", None)
-        if self._scope.includes(type(value)):
-            return type(value), getattr(value, "__dict__", None)
-        if hasattr(value, "__name__") or package_of(type(value)) in ("llvmlite", "numba"):
-            return [str(getattr(value, name, "")) for name in ("__module__", "__name__")]
-        try:
-            return [hashlib.sha256(pickle.dumps(value)).digest()]
-        except Exception:  # open files, locks and the like say nothing about behaviour
+            return sorted(value, key=repr)
+        if self._is_read_directly(value):
+            # What such an object would have pickle keep is no guide to what it holds.
+            built_in = _as_pickled(value) if cls.__new__ is not object.__new__ else ()
+            return cls, *built_in, *_sorted_items(attributes_of(value))
+        if any(value is each for each in GLOBAL_GENERATORS):  # each run seeds them
             return ()
+        if isinstance(value, BuiltinFunctionType):
+            owner = None if isinstance(value.__self__, ModuleType) else value.__self__
+            return str(value.__module__), value.__name__, owner
+        # Asked in this way, since some objects make up any attribute that is asked for.
+        own = getattr(value, "__dict__", {})
+        names = [name for name in (*_WRAPPED, *_BOUND) if name in own or hasattr(cls, name)]
+        if any(name in _WRAPPED and callable(getattr(value, name)) for name in names):
+            return [getattr(value, name) for name in names]
+        if isinstance(value, np.ufunc) or package_of(cls) in ("llvmlite", "numba", "typing"):
+            return [str(getattr(value, "__name__", ""))]
+        return _as_pickled(value)
+
+    def _is_read_directly(self, value: object) -> bool:
+        return self._scope.includes(type(value))
 
     def _parts_of_code(self, value: FunctionType | type | ModuleType) -> Iterable[object]:
         if not self._scope.includes(value):
-            package = sys.modules.get(package_of(value))
-            version = str(getattr(package, "__dict__", {}).get("__version__"))
+            version = None if is_well_known(value) else version_of(package_of(value))
             return str(getattr(value, "__module__", "")), value.__name__, version
-        self.modules.add(value.__name__ if isinstance(value, ModuleType) else value.__module__)
-        if isinstance(value, type) or (isinstance(value, ModuleType) and self._selective):
+        self.modules.add(value.__name__ if isinstance(value, ModuleType) else str(value.__module__))
+        if isinstance(value, type | ModuleType):
             self._owners.append((value, set()))
         if isinstance(value, ModuleType):
             return ()
@@ -272,12 +253,40 @@ class Fingerprint:
         self.global_names.update(facts.global_names)
         self.stored_attributes |= facts.stored_attributes
         self._functions.append((value, facts))
-        used = _held_by(value, facts)
+        used = self._used_by(value, facts)
         for holder in used:  # the list grows, so that `package.module.helper` is reached
             if is_namespace(holder, self._scope):
                 members = [getattr(holder, name, None) for name in facts.attributes]
                 used += [m for m in members if type(m) in _PLAIN or not _among(m, used)]
         return facts.digest, *used, *facts.literal_sets
+
+    def _used_by(self, function: FunctionType, facts: CodeFacts) -> list[Any]:
+        return _held_by(function, facts)
+
+
+def attributes_of(owner: object) -> dict[str, Any]:
+    if isinstance(owner, type) or not hasattr(type(owner), "__slots__"):
+        return dict(getattr(owner, "__dict__", {}))
+    slots = (name for base in type(owner).__mro__ for name in vars(base).get("__slots__", ()))
+    held = {n: getattr(owner, n) for n in slots if not n.startswith("__") and hasattr(owner, n)}
+    return held | getattr(owner, "__dict__", {})
+
+
+def _sorted_items(attributes: dict[str, Any]) -> Iterator[object]:
+    for name in sorted(attributes):
+        yield from (name, attributes[name])
+
+
+def _as_pickled(value: Any) -> list[object]:
+    """The parts from which pickle would build `value` again."""
+    try:
+        reducer: Any = copyreg.dispatch_table.get(type(value))
+        recipe = reducer(value) if reducer else value.__reduce_ex__(4)
+    except Exception:  # open files, locks and the like say nothing about behaviour
+        return []
+    if isinstance(recipe, str):
+        return [recipe]
+    return [*recipe[:3], *(item for items in recipe[3:5] for item in items or ())]
 
 
 def _held_by(function: FunctionType, facts: CodeFacts) -> list[Any]:
@@ -285,9 +294,16 @@ def _held_by(function: FunctionType, facts: CodeFacts) -> list[Any]:
         *(function.__defaults__ or ()),
         *(function.__kwdefaults__ or {}).values(),
         *vars(function).values(),
-        *(cell.cell_contents for cell in function.__closure__ or ()),
+        *map(_contents, function.__closure__ or ()),
         *map(function.__globals__.get, facts.global_names),
     ]
+
+
+def _contents(cell: CellType) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:  # its variable has no value yet
+        return None
 
 
 def _among(value: object, values: list[object]) -> bool:

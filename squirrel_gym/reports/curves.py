@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from ..mdp.evaluation import ceiling
 from ..mdp.making import EnvLike
 from ..mdp.table import Floats
+from ..studies.outcomes import bin_starts
 from ..studies.results import Results, rankings
 from ..studies.samples import Sample
-from ..studies.worker import bin_starts
 from ..training.checkpoints import EPISODE, EPSILON, RETURN
 from ..training.runs import Run
 from ..validation import check_names

@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from ..files import write_atomically, write_keeping_earlier
 from ..mdp.problem import Problem
-from ..studies.choices import digest
 from ..studies.results import Results
 from ..studies.store import Store
 from ..training.runs import Run
-from .gallery import pictures
+from .gallery import Picture, pictures
 from .page import report_html
 from .wording import by_env
 
@@ -19,39 +20,56 @@ MOST_ENVS_PLOTTED = 12
 
 def write_run(run: Run, problem: Problem, folder: Path) -> list[Path]:
     """Write run.npz and the plots, and return where earlier files were moved to."""
-    kept = [write_keeping_earlier(folder / "run.npz", run.to_bytes())]
-    for picture in pictures(run, problem):
-        kept.append(write_keeping_earlier(folder / f"{picture.name}.png", picture.png))
+    with (lock := FileLock(folder / ".lock")):
+        kept = [write_keeping_earlier(folder / "run.npz", run.to_bytes())]
+    gallery = pictures(run, problem)
+    with lock:
+        kept += [write_keeping_earlier(folder / f"{each.name}.png", each.png) for each in gallery]
     return [path for path in kept if path]
 
 
 def write_study(results: Results, store: Store, folder: Path) -> None:
-    """Write the exports, the plots and the report.
+    """Write the exports, the plots and the report, or as many of them as can be written.
 
     A file is replaced only if it is ours, unedited, and about runs that the new one covers too.
     """
-    envs = list(by_env(results))[:MOST_ENVS_PLOTTED]
-    galleries = {env: pictures(results, env) for env in envs}
+    covers: list[list[Any]] = [[setup.key for setup in results.plan.setups], results.plan.seeds]
+    galleries: dict[str, list[Picture]] = {}
+    plots: dict[str, bytes] = {}
+    for number, env in enumerate(list(by_env(results))[:MOST_ENVS_PLOTTED], 1):
+        stem = f"plots/{number}-{re.sub('[^A-Za-z0-9]+', '-', env)[:60].strip('-')}"
+        galleries[env] = _with_lost_pictures(pictures(results, env), stem, store, covers)
+        plots |= {f"{stem}-{picture.name}.png": picture.png for picture in galleries[env]}
     files = {
         "results.csv": results.to_csv().encode(),
         "results.json": results.to_json().encode(),
         "report.html": report_html(results, galleries).encode(),
     }
-    for number, (env, gallery) in enumerate(galleries.items(), 1):
-        stem = f"{number}-{re.sub('[^A-Za-z0-9]+', '-', env)[:60].strip('-')}"
-        files |= {f"plots/{stem}-{picture.name}.png": picture.png for picture in gallery}
-
-    covers: list[list[Any]] = [[setup.key for setup in results.plan.setups], results.plan.seeds]
     with store.transaction():
-        for name, data in files.items():
-            path, earlier = folder / name, store.written_file(name)
-            if (
-                earlier is not None
-                and path.is_file()
-                and earlier[0] == digest(path.read_bytes())
-                and all(set(old) <= set(new) for old, new in zip(earlier[1], covers, strict=True))
-            ):
-                write_atomically(path, data)
-            elif kept := write_keeping_earlier(path, data):
-                results.kept.append(kept)
-            store.note_file(name, digest(data), covers)
+        for name, data in (files | plots).items():
+            try:
+                if _may_replace(name, store, covers):
+                    write_atomically(folder / name, data)
+                elif kept := write_keeping_earlier(folder / name, data):
+                    results.kept.append(kept)
+                store.note_file(name, data, covers)
+            except OSError as error:  # as when a spreadsheet program has it open
+                results.unwritten.append(OSError(error.errno, error.strerror, str(folder / name)))
+
+
+def _may_replace(name: str, store: Store, covers: list[list[Any]]) -> bool:
+    earlier = store.written_file(name)
+    if earlier is None or store.unedited_file(name) is None:
+        return False
+    return all(set(old) <= set(new) for old, new in zip(earlier[1], covers, strict=True))
+
+
+def _with_lost_pictures(
+    gallery: list[Picture], stem: str, store: Store, covers: list[list[Any]]
+) -> list[Picture]:
+    """Add those that were drawn of these very runs, with an env that is no longer at hand."""
+    for name in sorted({"policy-map", "test-returns"} - {picture.name for picture in gallery}):
+        earlier = store.written_file(file := f"{stem}-{name}.png")
+        if earlier and earlier[1] == covers and (png := store.unedited_file(file)):
+            gallery = [*gallery, Picture(name, name.replace("-", " "), png)]
+    return gallery

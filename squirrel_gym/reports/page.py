@@ -6,7 +6,6 @@ from pathlib import Path
 import jinja2
 
 from ..studies.results import Results
-from ..training.runs import versions
 from . import wording
 from .gallery import Picture
 
@@ -29,5 +28,5 @@ def report_html(results: Results, pictures: dict[str, list[Picture]]) -> str:
         groups=wording.by_env(results),
         pictures=pictures,
         most_rows=MOST_ROWS,
-        versions=versions(),
+        versions=results.plan.versions,
     )

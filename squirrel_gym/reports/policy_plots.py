@@ -1,7 +1,6 @@
 """Plots of what an agent has learned."""
 
 import contextlib
-import copy
 import math
 from typing import Any
 
@@ -17,14 +16,16 @@ from ..envs.grids import Grid, grid_of
 from ..maze.layout import GROUND, WALL
 from ..mdp.making import EnvLike
 from ..mdp.policies import sample_episodes
-from ..mdp.problem import Problem
 from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
+from ..studies.caller import left_as_given
+from ..studies.results import TEST_EPISODES
 from ..training.runs import Run
 from ..validation import check_integer
 from .audit import layers_on_route
 from .figures import COLOURS, NothingToPlot, new_figure, styled, write_values
 from .numbers import number
+from .remaking import LookAlike
 from .sources import Learned, Source, learned
 
 _WRONG, _VALUES = "#d7191c", "YlGnBu"
@@ -32,16 +33,20 @@ _MOST_LABELS_A_SIDE, _MOST_ARROWS_A_SIDE, _MOST_ROWS_SHOWN = 16, 100, 2000
 
 
 @styled
-def test_returns(source: Source, env: EnvLike | None = None, episodes: int = 200) -> Figure:
+def test_returns(
+    source: Source, env: EnvLike | None = None, episodes: int = TEST_EPISODES
+) -> Figure:
     """A histogram of the returns of seeded episodes under the greedy policy."""
     agent = learned(source, env)
-    # A study leaves its envs as they were given, so it steps a copy.
-    stepped = (
-        agent.problem if isinstance(source, Run) else Problem(copy.deepcopy(agent.problem.env))
-    )
-    count = check_integer("episodes", episodes, 1)
-    sample = sample_episodes(agent.policy, stepped, count, seed=0)
-    returns = np.array([episode.total_reward for episode in sample])
+    count, problem = check_integer("episodes", episodes, 1), agent.problem
+    if agent.test_returns is not None and count <= len(agent.test_returns):
+        returns = agent.test_returns[:count]
+    elif problem is None or LookAlike in problem.wrappers:
+        raise NothingToPlot("that needs the study's env, which cannot be made again from its id")
+    else:
+        with contextlib.nullcontext() if isinstance(source, Run) else left_as_given(problem):
+            sample = sample_episodes(agent.policy, problem, count, seed=0)
+        returns = np.array([episode.total_reward for episode in sample])
     figure, (axes,) = new_figure(f"{count} test episodes of {agent.name}")
     values, counts = np.unique(returns, return_counts=True)
     if len(values) <= 40:
@@ -63,7 +68,7 @@ def q_table(source: Source, env: EnvLike | None = None) -> Figure:
     agent = learned(source, env)
     if agent.q is None or agent.q.ndim != 2:
         raise NothingToPlot("this agent has no action values q")
-    (n_states, n_actions), grid = agent.q.shape, grid_of(agent.problem)
+    (n_states, n_actions), grid = agent.q.shape, agent.problem and grid_of(agent.problem)
     every = math.ceil(n_states / _MOST_ROWS_SHOWN)
     figure, (axes,) = new_figure(f"Q-table of {agent.name}", (6.4, 4.6))
     extent = -0.5, n_actions - 0.5, n_states - 0.5, -0.5
@@ -89,7 +94,9 @@ def policy_map(source: Source, env: EnvLike | None = None) -> Figure:
 
 @styled
 def draw_policy(agent: Learned) -> Figure:
-    problem, policy, grid = agent.problem, agent.policy, grid_of(agent.problem)
+    if (problem := agent.problem) is None:
+        raise NothingToPlot("that needs the study's env, which cannot be made again from its id")
+    policy, grid = agent.policy, grid_of(problem)
     if grid is None or policy.ndim != 1:
         raise NothingToPlot(
             "a policy map needs a maze, a lake or the cliff, and one action a state"

@@ -11,6 +11,7 @@ from ..studies.results import Results
 from ..training.runs import Run
 from ..validation import check_names
 from .figures import NothingToPlot
+from .remaking import remade_env
 
 Source = Run | Results
 
@@ -20,7 +21,10 @@ class Learned(NamedTuple):
     policy: NDArray[Any]
     q: NDArray[Any] | None
     gamma: float
-    problem: Problem
+    #: None if the env of a loaded study cannot be made again.
+    problem: Problem | None
+    #: Those that a study has stored.
+    test_returns: NDArray[Any] | None = None
 
 
 def chosen_env(source: Source, env: EnvLike | None) -> str:
@@ -38,14 +42,17 @@ def problem_of(run: Run, env: EnvLike | None) -> Problem:
 
 def learned(source: Source, env: EnvLike | None) -> Learned:
     """What a run learned. For a study, one run of the best setup on the env."""
+    problem: Problem | None
     if isinstance(source, Run):
         name, settings, problem = source.agent, source.settings, problem_of(source, env)
-        policy, q = source.policy, source.q
+        policy, q, tests = source.policy, source.q, None
     else:
         sample, arrays = source.examples.get(chosen_env(source, env), (None, {}))
         if sample is None or not arrays:
             raise NothingToPlot("no run finished")
         name, settings = f"one run of {sample.name}", sample.setup.all_settings
-        policy, q, problem = arrays["policy"], arrays.get("q"), sample.setup.env.problem
+        policy, q, tests = arrays["policy"], arrays.get("q"), arrays.get("test_returns")
+        problem = sample.setup.env.problem or remade_env(sample, policy)
     gamma = settings.get("gamma")
-    return Learned(name, policy, q, gamma if isinstance(gamma, float) else DEFAULT_GAMMA, problem)
+    gamma = gamma if isinstance(gamma, float) else DEFAULT_GAMMA
+    return Learned(name, policy, q, gamma, problem, tests)

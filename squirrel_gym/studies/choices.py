@@ -1,31 +1,38 @@
-"""The agents and envs of a study: how they travel to a worker, and what identifies them."""
+"""The agents and envs of a study: what identifies them, and how they travel to a worker."""
 
-import hashlib
-import io
 import pickle
+import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 from ..mdp.problem import Problem
-from ..mdp.trust import Env, layers
+from ..mdp.trust import Env
 from ..plugins.agent_files import package_holding
-from ..plugins.fingerprint import Fingerprint, Scope
 from ..training.runs import as_json
+from .identity import Identity, digest, identify_env
 from .packing import pack, user_modules
-
-_OURS = __name__.partition(".")[0]
 
 
 @dataclass(frozen=True)
 class Pickled:
-    """A pickled agent class or env. `identity` changes whenever its behaviour could."""
+    """A copy for workers, and the digest that it must have there. `data` is None if none exists."""
 
-    identity: str
-    data: bytes = field(compare=False, repr=False)
+    digest: str
+    #: Workers keep what they have opened under this name, for as long as it can serve.
+    name: str
+    data: bytes | None = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, thing: object, digest: str, code: Identity | None, study: str) -> "Pickled":
+        name = uuid.uuid4().hex if code else digest
+        try:
+            return cls(digest, name, pack(thing, code.modules if code else (), study))
+        except Exception:  # objects refuse to be pickled with all sorts of errors
+            return cls(digest, name, None)
 
     def open(self) -> Any:
+        assert self.data is not None
         return pickle.loads(self.data)
 
 
@@ -33,34 +40,31 @@ class Pickled:
 class AgentChoice:
     label: str
     cls: type
+    code: Identity
+    #: A digest of `code` and of the text of its modules.
+    identity: str
     pickled: Pickled
 
     @classmethod
-    def of(cls, label: str, agent: type) -> "AgentChoice":
-        code = Fingerprint([agent], Scope(agent))
+    def of(cls, label: str, agent: type, study: str) -> "AgentChoice":
+        code = Identity(agent, [agent])
         identity = digest(code.digest, *_sources(code.modules))
-        try:
-            return cls(label, agent, Pickled(identity, pack(agent, code.modules)))
-        except (pickle.PicklingError, TypeError) as error:
-            raise ValueError(f"it cannot be copied to a worker: {error}") from error
+        return cls(label, agent, code, identity, Pickled.of(agent, code.digest, code, study))
 
 
 @dataclass(frozen=True, eq=False)
 class EnvChoice:
     label: str
     problem: Problem
+    #: None if the env's table says all that there is to say.
+    code: Identity | None
     pickled: Pickled
 
     @classmethod
-    def of(cls, label: str, env: Env) -> "EnvChoice":
+    def of(cls, label: str, env: Env, study: str) -> "EnvChoice":
         problem = Problem(env)
-        code = Fingerprint(map(type, layers(env)), Scope(object)) if _is_custom(env) else None
-        try:
-            data = pack(env, code.modules if code else ())
-            identity = _env_identity(problem)
-        except (pickle.PicklingError, TypeError) as error:
-            raise ValueError(f"{label} cannot be copied to a worker: {error}") from error
-        return cls(label, problem, Pickled(identity, data))
+        identity, code = identify_env(problem)
+        return cls(label, problem, code, Pickled.of(env, identity, code, study))
 
     def facts(self) -> dict[str, Any]:
         problem = self.problem
@@ -70,41 +74,6 @@ class EnvChoice:
             "wrappers": [wrapper.__name__ for wrapper in problem.wrappers],
             "step_limit": problem.step_limit,
         }
-
-
-def digest(*parts: str | bytes) -> str:
-    hashes = (hashlib.sha256(p.encode() if isinstance(p, str) else p).digest() for p in parts)
-    return hashlib.sha256(b"".join(hashes)).hexdigest()[:32]
-
-
-def content_digest(value: object) -> str:
-    """Like a digest of the pickle, but with classes and functions known by their code."""
-
-    class Describer(pickle.Pickler):
-        def persistent_id(self, item: Any) -> str | None:
-            if not isinstance(item, type | FunctionType):
-                return None
-            if item.__module__.partition(".")[0] == _OURS:
-                return item.__qualname__
-            return Fingerprint([item], Scope(item if isinstance(item, type) else object)).digest
-
-    file = io.BytesIO()
-    Describer(file, protocol=5).dump(value)
-    return digest(file.getvalue())
-
-
-def _is_custom(env: Env) -> bool:
-    packages = {type(layer).__module__.partition(".")[0] for layer in layers(env)}
-    return not packages <= {_OURS, "gymnasium"}
-
-
-def _env_identity(problem: Problem) -> str:
-    if problem.why_stepped:
-        return digest(content_digest(problem.env), str(problem.step_limit))
-    table, goals = problem.table, problem.goals
-    arrays = table.offsets, table.probability, table.next_state, table.reward, table.terminated
-    extras = problem.start, *(() if goals is None else (goals,))
-    return digest(str(problem.step_limit), *(array.tobytes() for array in (*arrays, *extras)))
 
 
 def _sources(module_names: set[str]) -> list[bytes]:

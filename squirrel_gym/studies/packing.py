@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 import cloudpickle
 
+from ..global_random import GLOBAL_GENERATORS
 from ..plugins.agent_files import AgentPackage, package_holding
 from ..plugins.fingerprint import is_installed, package_of
 
@@ -29,7 +30,7 @@ def user_modules(names: Iterable[str]) -> list[ModuleType]:
     return [sys.modules[name] for name in others if name in sys.modules]
 
 
-def pack(thing: object, module_names: Iterable[str]) -> bytes:
+def pack(thing: object, module_names: Iterable[str], study: str) -> bytes:
     """Pickle `thing` together with the code of those modules named that are not installed."""
     local = {m for m in user_modules(module_names) if not is_installed(package_of(m))}
     packages = {package for module in local if (package := package_holding(module.__name__))}
@@ -41,16 +42,16 @@ def pack(thing: object, module_names: Iterable[str]) -> bytes:
     try:
         if late:
             with contextlib.suppress(pickle.PicklingError, TypeError):  # then it is run again
-                return _dumps(_WithModules(thing, late))
-        return _dumps(thing)
+                return _dumps(_WithModules(thing, late), study)
+        return _dumps(thing, study)
     finally:
         for module in local:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _dumps(thing: object) -> bytes:
+def _dumps(thing: object, study: str) -> bytes:
     file = io.BytesIO()
-    _Packer(file).dump(thing)
+    _Packer(file, study).dump(thing)
     return file.getvalue()
 
 
@@ -75,6 +76,10 @@ def _install(thing: object, modules: _Modules) -> object:
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     """Adds what cloudpickle refuses, or would send only by name."""
 
+    def __init__(self, file: io.BytesIO, study: str) -> None:
+        super().__init__(file)
+        self._study = study
+
     def reducer_override(self, item: Any) -> Any:
         kind = type(item)
         if kind is CodeType:  # cloudpickle drops the file's name, which errors need
@@ -83,11 +88,19 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return self._reduce_function(item)
         if kind is _CACHED_FUNCTION and not _is_importable_everywhere(item):
             return _cached, (item.__wrapped__, item.cache_parameters()), vars(item)
+        for index, generator in enumerate(GLOBAL_GENERATORS):
+            if item is generator:  # as after `from random import choice`; no run would seed a copy
+                return _global_generator, (index,)
         if kind in _LOCKS:  # up to Python 3.11, every cached_property holds one
             return _new_lock, (kind.__name__,)
         if kind is WeakKeyDictionary:  # singledispatch holds one
             return kind, (), None, None, iter(item.items())
-        return super().reducer_override(item)
+        reduced = super().reducer_override(item)
+        if isinstance(item, type) and reduced is not NotImplemented and len(reduced) > 2:
+            # cloudpickle would pour it into any earlier copy, which keeps attributes since deleted.
+            make, (*arguments, tracking_id, extra), *rest = reduced
+            return make, (*arguments, f"{tracking_id} {self._study}", extra), *rest
+        return reduced
 
     def _reduce_function(self, function: Any) -> Any:
         try:
@@ -108,6 +121,10 @@ def _is_importable_everywhere(thing: Any) -> bool:
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
+
+
+def _global_generator(index: int) -> object:
+    return GLOBAL_GENERATORS[index]
 
 
 def _new_lock(kind_name: str) -> Any:

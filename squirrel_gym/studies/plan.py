@@ -1,14 +1,13 @@
 """What a study will run."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ..plugins.contract import complete_settings
-from ..training.runs import as_json
 from ..version import VERSION
-from .choices import AgentChoice, EnvChoice, content_digest, digest
+from .choices import AgentChoice, EnvChoice, Pickled
+from .identity import Identity, digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +20,8 @@ class Setup:
     episodes: int
     checkpoints: int
     engine: str
+    #: Tells this call's copies of classes from those that a worker still has from earlier ones.
+    study: str
 
     @cached_property
     def all_settings(self) -> dict[str, Any]:
@@ -28,22 +29,21 @@ class Setup:
 
     @cached_property
     def key(self) -> str:
-        """Names the setup's stored results, and changes with anything that they depend on."""
-        settings = json.dumps(self.all_settings, sort_keys=True, default=content_digest)
-        sizes = f"{self.episodes} {self.checkpoints} {VERSION}"
-        if self.engine != "auto":  # a row must not answer for an engine that it did not run on
-            sizes += f" {self.engine}"
-        return digest(self.agent.pickled.identity, self.env.pickled.identity, settings, sizes)
+        """Changes with all that results are known to depend on. It is no proof that they hold."""
+        settings = Identity(sorted(self.all_settings.items())).digest
+        sizes = f"{self.episodes} {self.checkpoints} {self.engine} {VERSION}"
+        return digest(self.agent.identity, self.env.pickled.digest, settings, sizes)
 
-    def facts(self) -> dict[str, Any]:
-        return {
-            "agent": self.agent.label,
-            "settings": as_json(self.all_settings),
-            "env": self.env.facts(),
-            "episodes": self.episodes,
-            "checkpoints": self.checkpoints,
-            "engine": self.engine,
-        }
+    @cached_property
+    def pickled_settings(self) -> Pickled:
+        code = Identity(self.settings)
+        return Pickled.of(self.settings, code.digest, code, self.study)
+
+    @cached_property
+    def is_all_ours(self) -> bool:
+        """Whether it runs none of the user's code, so that the key leaves nothing out."""
+        is_plain = (isinstance(value, int | float | str | None) for value in self.settings.values())
+        return self.env.code is None and self.agent.code.is_ours and all(is_plain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,3 @@ class Plan:
     seeds: list[int]
     #: A study file or a line of Python that gives this plan again.
     recipe: str
-
-
-def settings_label(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in settings.items())

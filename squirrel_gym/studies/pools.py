@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..validation import check_integer
+from .surroundings import Surroundings
 
 _IDLE_SECONDS = 300
 
@@ -20,7 +22,15 @@ _IDLE_SECONDS = 300
 class Pool:
     #: Returns a working executor, also after a worker has died.
     executor: Callable[[], Executor]
-    size: int
+    #: The number of workers, which in a cluster can change.
+    size: Callable[[], int]
+    name: str
+    #: These two are for workers that are ours to replace and to change.
+    renew: Callable[[], None] | None = None
+    surroundings: Surroundings | None = None
+
+    def closed(self) -> ConnectionError:
+        return ConnectionError(f"{self.name} was closed before the study had finished")
 
 
 @contextmanager
@@ -31,7 +41,7 @@ def open_pool(
     if scheduler is not None and executor is not None:
         raise ValueError("pass scheduler or executor, not both")
     if executor is not None:
-        yield Pool(lambda: executor, size or os.cpu_count() or 1)
+        yield Pool(lambda: executor, lambda: size or os.cpu_count() or 1, "the executor")
     else:
         with _local_pool(size) if scheduler is None else _dask_pool(scheduler, size) as pool:
             yield pool
@@ -53,11 +63,14 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
         ]
         return used[0]  # type: ignore[no-any-return]
 
-    try:
-        yield Pool(executor, size)
-    except BaseException:
+    def stop(wait: bool = True) -> None:
         for running in used:
-            running.shutdown(wait=False, kill_workers=True)
+            running.shutdown(wait=wait, kill_workers=True)
+
+    try:
+        yield Pool(executor, lambda: size, "the pool of workers", stop, Surroundings.here())
+    except BaseException:
+        stop(wait=False)
         raise
 
 
@@ -82,7 +95,12 @@ def _dask_pool(address: str, size: int | None) -> Iterator[Pool]:
     except ImportError as error:
         raise ImportError('a scheduler needs Dask: pip install "dask[distributed]"') from error
     with Client(address, timeout=10, set_as_default=False) as client:
-        threads = sum(client.nthreads().values())
+        name = f"the Dask cluster at {address}"
+
+        @lru_cache(maxsize=1)
+        def threads(second: int) -> int:
+            return max(1, sum(client.nthreads().values()))
+
         # joblib's Dask backend hangs when a worker dies; this executor fails only the one future.
         executor = client.get_executor(pure=False)
-        yield Pool(lambda: executor, size or max(1, threads))
+        yield Pool(lambda: executor, lambda: size or threads(int(time.monotonic())), name)

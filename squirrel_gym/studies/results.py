@@ -1,22 +1,25 @@
 """All that a study found."""
 
 import csv
-import io
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from ..training.runs import versions
-from .plan import Plan, Setup
+from .records import SetupRecord, StudyRecord
 from .samples import Sample
 from .statistics import Difference, paired_difference
+from .store import Store
 
 FORMAT, FORMAT_VERSION = "squirrel-gym results", 1
+#: A study's own seeds lie below it.
+FRESH_SEED_OFFSET = 2**32
+TEST_EPISODES = 200
 
 
 def rankings(samples: Iterable[Sample]) -> dict[str, dict[str, list[Sample]]]:
@@ -43,17 +46,22 @@ class Sweep:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """`ran` and `reused` count runs. `kept` lists earlier files that were moved out of the way."""
+    """A study's rows and statistics. `ran` and `reused` count runs."""
 
-    plan: Plan
+    plan: StudyRecord
     samples: list[Sample]
     #: The leading setups of each env that had a sweep, run again on fresh seeds.
-    retests: dict[Setup, Sample]
+    retests: dict[SetupRecord, Sample]
     #: For each env, its best setup with the policy and values of one run.
     examples: dict[str, tuple[Sample, dict[str, Any]]]
     ran: int
     reused: int
+    #: Earlier files that were moved out of the way, and those that could not be written.
     kept: list[Path] = field(default_factory=list)
+    unwritten: list[OSError] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: From `load`: the folder's other studies, the latest first.
+    earlier: list["Results"] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<Results of {self.plan.title!r}: {len(self.rows)} runs, {self.failed} failed>"
@@ -114,12 +122,10 @@ class Results:
         found = []
         for env, agents in rankings(self.samples).items():
             for group in agents.values():
-                if len(group) > 1:
-                    first, second = (self.retests[sample.setup] for sample in group[:2])
-                    if first.finished and second.finished:
-                        found.append(
-                            Sweep(group[0], first, second, _difference(env, first, second, 1))
-                        )
+                retests = [self.retests[s.setup] for s in group[:2] if s.setup in self.retests]
+                if len(retests) == 2 and all(sample.finished for sample in retests):
+                    first, second = retests
+                    found.append(Sweep(group[0], first, second, _difference(env, first, second, 1)))
         return found
 
     def to_json(self) -> str:
@@ -128,7 +134,7 @@ class Results:
                 "format": FORMAT,
                 "version": FORMAT_VERSION,
                 "title": self.plan.title,
-                "versions": versions(),
+                "versions": self.plan.versions,
                 "failed": self.failed,
                 "summary": self.summary,
                 "differences": [asdict(gap) | {"clear": gap.clear} for gap in self.differences],
@@ -146,15 +152,48 @@ class Results:
         )
 
     def to_csv(self) -> str:
-        file = io.StringIO()
-        writer = csv.writer(file)
+        lines: list[str] = []
+        writer = csv.writer(SimpleNamespace(write=lines.append))
         writer.writerow(map(_as_cell, self.rows[0]))
         writer.writerows(map(_as_cell, row.values()) for row in self.rows)
-        return file.getvalue()
+        # Windows would make "\r\r\n" of the writer's ending; with another, "\r" goes unquoted.
+        return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
     def _rows(self, samples: Iterable[Sample]) -> list[dict[str, Any]]:
         names = list({name: None for setup in self.plan.setups for name in setup.settings})
         return [row for sample in samples for row in sample.rows(names)]
+
+
+def read_results(
+    store: Store,
+    plan: StudyRecord,
+    fill: Callable[[list[SetupRecord], list[int]], None] = lambda setups, seeds: None,
+) -> Results:
+    """What the store holds of `plan`. `fill` gets the chance to add runs before they are read."""
+
+    def read(setups: list[SetupRecord], seeds: list[int]) -> list[Sample]:
+        fill(setups, seeds)
+        return [Sample(s, store.outcomes(s.key, seeds), plan.swept[s.agent.label]) for s in setups]
+
+    samples = read(plan.setups, plan.seeds)
+    ranked = rankings(samples)
+    # The best of many settings owes part of its score to luck. Its rivals get the same fresh
+    # seeds, so that differences stay paired.
+    finalists = [
+        sample.setup
+        for agents in ranked.values()
+        if any(len(group) > 1 for group in agents.values())
+        for group in agents.values()
+        for sample in group[:2]
+    ]
+    again = read(finalists, [seed + FRESH_SEED_OFFSET for seed in plan.seeds])
+    retests = {sample.setup: sample for sample in again if sample.outcomes}
+    examples = {}
+    for env, agents in ranked.items():
+        best = max((group[0] for group in agents.values()), key=lambda s: s.mean_return)
+        examples[env] = best, store.example(best.setup.key)
+    stored = sum(len(sample.outcomes) for sample in (*samples, *again))
+    return Results(plan, samples, retests, examples, ran=0, reused=stored)
 
 
 def _difference(env: str, first: Sample, second: Sample, tests: int) -> Difference:

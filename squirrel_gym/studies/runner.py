@@ -1,70 +1,136 @@
 """Running a plan: whatever the store lacks, and then each sweep's winner again."""
 
-from collections import defaultdict, deque
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from ..mdp.policies import sample_episodes
 from ..training.progress import progress_bar
-from .execution import Backlog, execute
+from ..training.runs import as_json, versions
+from .caller import Caller, originals
+from .editions import choose_editions
+from .execution import Backlog, Dispatcher
+from .identity import build
+from .outcomes import as_archive
 from .plan import Plan, Setup
 from .pools import Pool
-from .results import Results, rankings
-from .samples import Sample
-from .spec import MAX_SEED
+from .records import AgentRecord, EnvRecord, SetupRecord, StudyRecord
+from .results import TEST_EPISODES, Results, read_results
 from .store import Store
-
-FRESH_SEED_OFFSET = MAX_SEED + 1
 
 
 def run_plan(plan: Plan, store: Store, pool: Pool, progress: bool | None) -> Results:
-    swept = _swept_settings(plan.setups)
-    fresh_seeds = [seed + FRESH_SEED_OFFSET for seed in plan.seeds]
-    done = ran = 0
+    caller = Caller()
+    dispatcher = Dispatcher(pool, caller)
+    editions = choose_editions(plan.setups, store, caller, dispatcher)
+    record = _record(plan, editions)
+    store.add_study(record.to_facts())
+    runner = _Runner(store, caller, dispatcher, dict(zip(record.setups, plan.setups, strict=True)))
 
-    def gather(setups: list[Setup], seeds: list[int]) -> list[Sample]:
-        nonlocal done, ran
-        backlogs = {}
-        for setup in setups:
-            finished = store.finished_seeds(setup)
-            missing = deque(seed for seed in seeds if seed not in finished)
-            backlogs[setup.key] = Backlog(setup, missing, needs_example=not finished)
-        done += len(setups) * len(seeds) - sum(len(each.seeds) for each in backlogs.values())
-        for arrived in execute(list(backlogs.values()), pool):
-            store.add(arrived)
-            count = sum(len(outcomes) for _, outcomes in arrived)
-            done, ran = done + count, ran + count
-            report(done)
-        return [Sample(s, store.outcomes(s, seeds), swept[s.agent.label]) for s in setups]
-
-    n_envs = len({setup.env.label for setup in plan.setups})
-    n_retests = n_envs * sum(2 if names else 1 for names in swept.values()) * any(swept.values())
+    n_envs, swept = len({setup.env.label for setup in plan.setups}), record.swept.values()
+    n_retests = n_envs * sum(2 if names else 1 for names in swept) * any(swept)
     with progress_bar("Runs", (len(plan.setups) + n_retests) * len(plan.seeds), progress) as report:
-        samples = gather(plan.setups, plan.seeds)
-        ranked = rankings(samples)
-        # The best of many settings owes part of its score to luck. Its rivals get the same fresh
-        # seeds, so that differences stay paired.
-        finalists = [
-            sample.setup
-            for agents in ranked.values()
-            if any(len(group) > 1 for group in agents.values())
-            for group in agents.values()
-            for sample in group[:2]
-        ]
-        retests = {sample.setup: sample for sample in gather(finalists, fresh_seeds)}
-    examples = {}
-    for env, agents in ranked.items():
-        best = max((group[0] for group in agents.values()), key=lambda s: s.mean_return)
-        examples[env] = best, store.example(best.setup)
-    return Results(plan, samples, retests, examples, ran, done - ran)
+        results = read_results(store, record, partial(runner.fill, report=report))
+    for sample, arrays in results.examples.values():
+        runner.complete_example(sample.setup, sample.finished[0].seed, arrays)
+    return replace(results, ran=runner.ran, reused=runner.done - runner.ran, notes=runner.notes())
 
 
-def _swept_settings(setups: list[Setup]) -> dict[str, tuple[str, ...]]:
-    """For each agent, the names of the settings that take more than one value."""
-    values: dict[str, dict[str, set[str]]] = {
-        setup.agent.label: defaultdict(set) for setup in setups
-    }
-    for setup in setups:
-        for name, value in setup.all_settings.items():
-            values[setup.agent.label][name].add(repr(value))
+def _record(plan: Plan, editions: dict[str, str]) -> StudyRecord:
+    choices = dict.fromkeys(setup.env for setup in plan.setups)
+    envs = {env: EnvRecord(env.label, env.facts(), env.problem) for env in choices}
+    setups = [
+        SetupRecord(
+            *(editions[setup.key], AgentRecord(setup.agent.label), envs[setup.env]),
+            *(setup.settings, setup.all_settings, as_json(setup.all_settings)),
+            *(setup.episodes, setup.checkpoints),
+        )
+        for setup in plan.setups
+    ]
+    return StudyRecord(plan.title, setups, plan.seeds, plan.recipe, versions())
+
+
+class _Runner:
+    def __init__(
+        self, store: Store, caller: Caller, dispatcher: Dispatcher, setups: dict[SetupRecord, Setup]
+    ) -> None:
+        self._store, self._caller, self._dispatcher, self._setups = (
+            store,
+            caller,
+            dispatcher,
+            setups,
+        )
+        self._records = {setup: record for record, setup in setups.items()}
+        self._changed_files: set[str] = set()
+        self.done = self.ran = 0
+
+    def fill(
+        self, records: list[SetupRecord], seeds: list[int], report: Callable[[int], None]
+    ) -> None:
+        """Run those of `seeds` that the store lacks."""
+        backlogs = {}
+        for record in records:
+            finished = self._store.finished_seeds(record.key)
+            missing = deque(seed for seed in seeds if seed not in finished)
+            backlogs[record.key] = Backlog(self._setups[record], missing, not finished)
+        self.done += len(records) * len(seeds) - sum(len(b.seeds) for b in backlogs.values())
+
+        def count(runs: int) -> None:
+            self.done, self.ran = self.done + runs, self.ran + runs
+            report(self.done)
+
+        self._execute(list(backlogs.values()), count)
+
+    def complete_example(self, record: SetupRecord, seed: int, arrays: dict[str, object]) -> None:
+        """Store what plots need: one run's policy and, if its env may be lost, its test returns."""
+        setup = self._setups[record]
+        if not arrays:
+            self._execute([Backlog(setup, deque([seed]), needs_example=True)], lambda runs: None)
+            arrays |= self._store.example(record.key)
+        may_be_lost = setup.env.code is not None or setup.env.problem.env_id is None
+        if arrays and may_be_lost and "test_returns" not in arrays:
+            materials = originals(setup)
+            with materials.borrowed():
+                problem, policy = materials.fresh_problem(), np.asarray(arrays["policy"])
+                episodes = sample_episodes(policy, problem, TEST_EPISODES, seed=0)
+            arrays["test_returns"] = np.array([episode.total_reward for episode in episodes])
+            self._store.set_example(record.key, as_archive(arrays))
+
+    def _execute(self, backlogs: list[Backlog], count: Callable[[int], None]) -> None:
+        for arrived in self._dispatcher.execute(backlogs):
+            with self._store.transaction():
+                for setup, answer in arrived:
+                    record = self._records[setup]
+                    self._store.add(
+                        record.key, _facts(record, setup), answer.outcomes, answer.reads
+                    )
+                    if path := self._caller.changed_file(answer.reads):
+                        self._changed_files.add(path)
+            count(sum(len(answer.outcomes) for _, answer in arrived))
+
+    def notes(self) -> list[str]:
+        here = {
+            f"{setup.agent.label} on {setup.env.label} ran in this process alone, as {objection}"
+            for setup, objection in self._dispatcher.objections.items()
+        }
+        mixed = (
+            f"{path} changed while the study was running, so its rows mix both; run it again"
+            for path in self._changed_files
+        )
+        return sorted([*here, *mixed])
+
+
+def _facts(record: SetupRecord, setup: Setup) -> dict[str, object]:
     return {
-        agent: tuple(name for name, seen in settings.items() if len(seen) > 1)
-        for agent, settings in values.items()
+        "agent": record.agent.label,
+        "settings": record.exported_settings,
+        "env": record.env.facts,
+        "episodes": record.episodes,
+        "checkpoints": record.checkpoints,
+        "engine": setup.engine,
+        "versions": versions(),
+        "build": build(),
     }

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..mdp.table import Floats
-from ..training.runs import as_json
 from . import statistics
-from .plan import Setup, settings_label
-from .worker import Outcome, bin_starts
+from .outcomes import Outcome, bin_starts
+from .records import SetupRecord, settings_label
 
 MEASURES = (
     *("mean_return", "success_rate", "mean_length", "ceiling", "exact", "steps"),
@@ -24,7 +23,7 @@ _COLUMNS = {"agent", "env", "seed", "settings", "episodes", "step_limit", *MEASU
 class Sample:
     """`swept` names the settings that vary among this agent's setups."""
 
-    setup: Setup
+    setup: SetupRecord
     outcomes: list[Outcome]
     swept: tuple[str, ...]
 
@@ -39,7 +38,7 @@ class Sample:
 
     @cached_property
     def finished(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if "error" not in outcome.facts]
+        return [outcome for outcome in self.outcomes if not outcome.failed]
 
     @cached_property
     def returns(self) -> dict[int, float]:
@@ -59,12 +58,12 @@ class Sample:
         return table[:, :bins], table[:, bins:].reshape(len(table), (table.shape[1] - bins) // 4, 4)
 
     def rows(self, setting_names: list[str]) -> list[dict[str, Any]]:
-        setup, settings = self.setup, as_json(self.setup.all_settings)
+        setup, settings = self.setup, self.setup.exported_settings
         shared = {
             "settings": settings_label(setup.settings),
             **{f"setting_{n}" if n in _COLUMNS else n: settings.get(n) for n in setting_names},
             "episodes": setup.episodes,
-            "step_limit": setup.env.problem.step_limit,
+            "step_limit": setup.env.facts["step_limit"],
         }
         return [
             {"agent": setup.agent.label, "env": setup.env.label, "seed": outcome.seed}

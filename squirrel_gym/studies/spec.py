@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 import tomllib
+import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from ..compiler.backup import Backup
 from ..files import FilePath, read_text
 from ..global_random import GlobalRandom
 from ..mdp.making import make_env
@@ -23,14 +25,17 @@ from ..plugins.contract import (
     defaults_of,
 )
 from ..plugins.discovery import agent_name, find_agent
+from ..plugins.fingerprint import Scope
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
 from ..validation import check_integer, check_names
 from .choices import AgentChoice, EnvChoice
-from .plan import Plan, Setup, settings_label
+from .plan import Plan, Setup
+from .records import distinct_label, env_label
+from .results import FRESH_SEED_OFFSET
 
 DEFAULT_SEEDS = 10
-MAX_RUNS, MAX_SETUPS, MAX_SEED = 1_000_000, 100_000, 2**32 - 1
+MAX_RUNS, MAX_SETUPS, MAX_SEED = 1_000_000, 100_000, FRESH_SEED_OFFSET - 1
 MAX_FILE_BYTES = 2**24
 
 _KEYS = ("title", "agents", "envs", "settings", "seeds", "episodes", "checkpoints", "engine")
@@ -80,7 +85,8 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
     engine = spec.get("engine", "auto")
     check_names("engine", [engine], ENGINES)
     seeds = _seeds(spec.get("seeds", DEFAULT_SEEDS))
-    agents = _agent_entries(spec, folder)
+    study = uuid.uuid4().hex
+    agents = _agent_entries(spec, folder, study)
     env_entries = [_env_entry(key, entry, folder) for key, entry in _entries(spec, "envs")]
 
     n_setups = sum(math.prod(map(len, agent.grid.values())) for agent in agents)
@@ -91,13 +97,15 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
             f"{n_setups * len(seeds):,} runs; the limits are {MAX_SETUPS:,} and {MAX_RUNS:,}"
         )
 
-    envs = _env_choices(env_entries)
+    envs = _env_choices(env_entries, study)
     for agent, env in itertools.product(agents, envs):
         with _at(f"{agent.key} ({agent.choice.label}) on {env.label}"):
             why_stepwise(agent.choice.cls, env.problem, engine)  # raises if it cannot be used
     variants = [(a.choice, settings) for a in agents for settings in _expand(a, envs[0])]
     setups = (
-        Setup(*variant, env, episodes, checkpoints, engine) for env in envs for variant in variants
+        Setup(*variant, env, episodes, checkpoints, engine, study)
+        for env in envs
+        for variant in variants
     )
     distinct = {(setup.agent.label, setup.env.label, setup.key): setup for setup in setups}
     return Plan(title, list(distinct.values()), list(seeds), recipe)
@@ -166,11 +174,6 @@ def _settings_table(key: str, holder: Mapping[str, Any]) -> Any:
     return _typed(key, holder.get("settings", {}), Mapping, "a table of settings")
 
 
-def _distinct(label: str, taken: Any) -> str:
-    numbered = (f"{label} #{number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([label], numbered) if each not in taken)
-
-
 def setting_names(agents: Any) -> set[str]:
     """The names of all the settings that these agents have."""
     found = _found_agents({"agents": agents}, Path())
@@ -199,7 +202,7 @@ def _found_agents(spec: Mapping[str, Any], folder: Path) -> list[tuple[str, Any,
     return found
 
 
-def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
+def _agent_entries(spec: Mapping[str, Any], folder: Path, study: str) -> list[_AgentEntry]:
     shared = _settings_table("settings", spec)
     entries: list[_AgentEntry] = []
     choices: dict[tuple[str, type], AgentChoice] = {}
@@ -207,9 +210,9 @@ def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
         name = agent_name(entry["name"])
         label = _typed(f"{key}: label", entry.get("label", name), str, "text")
         if (label, cls) not in choices:
-            unique = _distinct(label, [choice.label for choice in choices.values()])
+            unique = distinct_label(label, [choice.label for choice in choices.values()])
             with _at(f"{key} ({name})"):
-                choices[label, cls] = AgentChoice.of(unique, cls)
+                choices[label, cls] = AgentChoice.of(unique, cls, study)
         taken = {name: shared[name] for name in shared if name in defaults_of(cls)}
         own = _settings_table(f"{key}.settings", entry)
         grid = _grid("settings", taken, cls) | _grid(f"{key}.settings", own, cls)
@@ -222,10 +225,12 @@ def _agent_entries(spec: Mapping[str, Any], folder: Path) -> list[_AgentEntry]:
 
 def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
     sizes = env.problem.states.size, env.problem.actions.size
+    code_backup = agent.choice.code.backup()
     for values in itertools.product(*agent.grid.values()):
         settings = dict(zip(agent.grid, values, strict=True))
         with _at(f"{agent.key} ({agent.choice.label})"):
             complete_settings(agent.choice.cls, settings)
+            backup = Backup(Scope(agent.choice.cls), settings.values())
             try:
                 with GlobalRandom(0):
                     build_agent(agent.choice.cls, *sizes, 0, settings)
@@ -233,6 +238,9 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
                 raise
             except (Exception, SystemExit):
                 pass  # not a bad setting but a bug, which its runs will report
+            finally:
+                backup.restore()
+                code_backup.restore()
         yield settings
 
 
@@ -254,15 +262,15 @@ def _env_entry(key: str, entry: Any, folder: Path) -> _EnvEntry:
         )
 
 
-def _env_choices(entries: list[_EnvEntry]) -> list[EnvChoice]:
+def _env_choices(entries: list[_EnvEntry], study: str) -> list[EnvChoice]:
     choices: dict[str, EnvChoice] = {}
     for entry in entries:
         for limit in entry.step_limits:
             with _at(entry.key):
                 by_id = isinstance(entry.env, str)
                 env = make_env(entry.env, entry.args, limit) if by_id else entry.env
-                label = _distinct(_env_label(entry, env, limit), choices)
-                choices[label] = EnvChoice.of(label, env)
+                label = distinct_label(_env_label(entry, env, limit), choices)
+                choices[label] = EnvChoice.of(label, env, study)
     return list(choices.values())
 
 
@@ -272,8 +280,6 @@ def _env_label(entry: _EnvEntry, env: Any, limit: int | None) -> str:
     if spec and spec.id in gym.registry and not isinstance(entry.env, str):
         usual = gym.registry[spec.id].kwargs
         args = {k: v for k, v in spec.kwargs.items() if repr(v) != repr(usual.get(k))}
-    shown = {k: v.name if isinstance(v, Path) else v for k, v in args.items()}
-    details = settings_label({k: v if len(str(v)) <= 40 else "..." for k, v in shown.items()})
-    label = entry.label or (f"{name} ({details})" if details else name)
+    label = entry.label or env_label(name, args)
     named_limit = limit is not None and (entry.label is None or len(entry.step_limits) > 1)
     return f"{label}, {limit} steps" if named_limit else label

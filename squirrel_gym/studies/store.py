@@ -2,123 +2,155 @@
 
 import io
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..training.runs import versions
-from .plan import Setup
-from .worker import Outcome
+from .database import Database
+from .identity import digest
+from .outcomes import Outcome
 
 FILE_NAME = "study.sqlite"
 APPLICATION_ID, FORMAT_VERSION = int.from_bytes(b"Sqrl"), 1
 
 _TABLES = (
-    "CREATE TABLE setups (key TEXT PRIMARY KEY, facts TEXT NOT NULL, example BLOB)",
-    """CREATE TABLE runs (key TEXT, seed INTEGER, failed INTEGER NOT NULL, facts TEXT NOT NULL,
+    "setups (key TEXT PRIMARY KEY, facts TEXT NOT NULL, example BLOB)",
+    """runs (key TEXT, seed INTEGER, failed INTEGER NOT NULL, facts TEXT NOT NULL,
         curves BLOB NOT NULL, PRIMARY KEY (key, seed))""",
-    "CREATE TABLE files (name TEXT PRIMARY KEY, digest TEXT NOT NULL, covers TEXT NOT NULL)",
+    "files (name TEXT PRIMARY KEY, digest TEXT NOT NULL, covers TEXT NOT NULL)",
+    "reads (key TEXT, path TEXT, digest TEXT, PRIMARY KEY (key, path, digest))",
+    "studies (digest TEXT PRIMARY KEY, facts TEXT NOT NULL)",
 )
 
 
-class Store:
-    """Only ever adds results. Without a folder, it lives in memory."""
+class Store(Database):
+    """Only ever adds results."""
 
-    def __init__(self, folder: Path | None) -> None:
-        path = ":memory:" if folder is None else folder / FILE_NAME
-        if folder is not None:
-            folder.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(path, timeout=600, isolation_level=None)
+    def __init__(self, path: Path | None, *, writable: bool = True) -> None:
+        if path is not None and writable:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        super().__init__(path)
         try:
-            with self.transaction():
-                self._check_or_create()
-        except (sqlite3.DatabaseError, ValueError) as error:
+            if writable:
+                with self.transaction():
+                    self._check()
+                    self._create()
+            else:
+                self._check()
+        except BaseException:
             self.close()
-            raise ValueError(f"cannot use {path}: {error}. Choose another folder") from error
+            raise
 
-    def _check_or_create(self) -> None:
-        (application,), (version,), (tables,) = (
-            self._db.execute(query).fetchone()
-            for query in (
-                "PRAGMA application_id",
-                "PRAGMA user_version",
-                "SELECT count(*) FROM sqlite_master",
-            )
+    def _check(self) -> None:
+        application, version, page_size = (
+            self.query(f"PRAGMA {name}")[0][0]
+            for name in ("application_id", "user_version", "page_size")
         )
-        if (application, tables) == (0, 0):
-            self._db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            for table in _TABLES:
-                self._db.execute(table)
-        elif application != APPLICATION_ID:
-            raise ValueError("it is some other program's database")
-        elif version != FORMAT_VERSION:
-            raise ValueError(f"it has format version {version}, which needs a newer squirrel-gym")
+        if self.path and self.path.stat().st_size % page_size:
+            raise self.damaged("it has been cut short")
+        if application == 0 and not self.query("SELECT 1 FROM sqlite_master"):
+            return
+        if application != APPLICATION_ID:
+            raise ValueError(f"{self.path} is some other program's database")
+        if version != FORMAT_VERSION:
+            raise ValueError(f"{self.path} has format version {version}; upgrade squirrel-gym")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing, while any other command aimed at this folder waits."""
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
+    def _create(self) -> None:
+        if not self._has("setups"):
+            self.query(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.query(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for table in _TABLES:
+            self.query(f"CREATE TABLE IF NOT EXISTS {table}")
 
-    def add(self, batches: Iterable[tuple[Setup, list[Outcome]]]) -> None:
-        with self.transaction():
-            for setup, outcomes in batches:
-                if not self._db.execute(
-                    "SELECT 1 FROM setups WHERE key = ?", [setup.key]
-                ).fetchone():
-                    facts = json.dumps({**setup.facts(), "versions": versions()})
-                    self._db.execute("INSERT INTO setups VALUES (?, ?, NULL)", [setup.key, facts])
-                self._db.executemany(
-                    "UPDATE setups SET example = ? WHERE key = ? AND example IS NULL",
-                    [(outcome.example, setup.key) for outcome in outcomes if outcome.example],
-                )
-                self._db.executemany(
-                    """INSERT INTO runs VALUES (?, ?, ?, ?, ?) ON CONFLICT (key, seed) DO UPDATE
-                    SET failed = excluded.failed, facts = excluded.facts, curves = excluded.curves
-                    WHERE failed""",
-                    [
-                        (
-                            setup.key,
-                            run.seed,
-                            "error" in run.facts,
-                            json.dumps(run.facts),
-                            run.curves,
-                        )
-                        for run in outcomes
-                    ],
-                )
+    def _has(self, table: str) -> bool:
+        return bool(self.query("SELECT 1 FROM sqlite_master WHERE name = ?", table))
 
-    def finished_seeds(self, setup: Setup) -> set[int]:
+    def _parsed(self, text: str) -> Any:
+        with self.explained():
+            return json.loads(text)
+
+    def add_study(self, facts: dict[str, Any]) -> None:
+        """Make it the latest. If it has been run before, it only moves there."""
+        text = json.dumps(facts)
+        if self.query("SELECT digest FROM studies ORDER BY rowid DESC LIMIT 1") != [
+            (digest(text),)
+        ]:
+            with self.transaction():
+                self.query("REPLACE INTO studies VALUES (?, ?)", digest(text), text)
+
+    def studies(self) -> list[dict[str, Any]]:
+        """The latest first."""
+        query = "SELECT facts FROM studies ORDER BY rowid DESC"
+        return [self._parsed(text) for (text,) in self.query(query)] if self._has("studies") else []
+
+    def add(
+        self, key: str, facts: dict[str, Any], outcomes: list[Outcome], reads: dict[str, str]
+    ) -> None:
+        """Only within a transaction."""
+        self.query("INSERT OR IGNORE INTO setups VALUES (?, ?, NULL)", key, json.dumps(facts))
+        self.write_many(
+            "UPDATE setups SET example = ? WHERE key = ? AND example IS NULL",
+            [(run.example, key) for run in outcomes if run.example],
+        )
+        self.write_many(
+            """INSERT INTO runs VALUES (?, ?, ?, ?, ?) ON CONFLICT (key, seed) DO UPDATE
+            SET failed = excluded.failed, facts = excluded.facts, curves = excluded.curves
+            WHERE failed""",
+            [(key, run.seed, run.failed, json.dumps(run.facts), run.curves) for run in outcomes],
+        )
+        rows = [(key, *each) for each in reads.items()]
+        self.write_many("INSERT OR IGNORE INTO reads VALUES (?, ?, ?)", rows)
+
+    def keys(self) -> list[str]:
+        query = "SELECT key FROM setups ORDER BY rowid"
+        return [key for (key,) in self.query(query)] if self._has("setups") else []
+
+    def editions(self, key: str) -> list[str]:
+        """The keys that go on from `key` with a dash; first those with the most finished runs."""
+        query = """SELECT key FROM setups WHERE key > ? AND key < ? ORDER BY
+            (SELECT count(*) FROM runs WHERE key = setups.key AND NOT failed) DESC, rowid DESC"""
+        return [edition for (edition,) in self.query(query, f"{key}-", f"{key}.")]
+
+    def setup_facts(self, key: str) -> Any:
+        return self._parsed(self.query("SELECT facts FROM setups WHERE key = ?", key)[0][0])
+
+    def reads(self, key: str) -> list[tuple[str, str]]:
+        return self.query("SELECT path, digest FROM reads WHERE key = ?", key)
+
+    def finished_seeds(self, key: str) -> set[int]:
         query = "SELECT seed FROM runs WHERE key = ? AND NOT failed"
-        return {seed for (seed,) in self._db.execute(query, [setup.key])}
+        return {seed for (seed,) in self.query(query, key)}
 
-    def outcomes(self, setup: Setup, seeds: list[int]) -> list[Outcome]:
+    def outcomes(self, key: str, seeds: list[int]) -> list[Outcome]:
+        """Those of `seeds` that are stored."""
         query = "SELECT seed, facts, curves FROM runs WHERE key = ? AND seed BETWEEN ? AND ?"
-        found = {
-            row[0]: row for row in self._db.execute(query, [setup.key, min(seeds), max(seeds)])
-        }
+        found = {row[0]: row for row in self.query(query, key, min(seeds), max(seeds))}
+        rows = [found[seed] for seed in seeds if seed in found]
         # Parsed in one go, the dicts share their keys, which halves a large study's memory.
-        facts = json.loads(f"[{','.join(found[seed][1] for seed in seeds)}]")
-        return [Outcome(s, each, found[s][2]) for s, each in zip(seeds, facts, strict=True)]
+        facts = self._parsed(f"[{','.join(row[1] for row in rows)}]")
+        return [Outcome(row[0], each, row[2]) for row, each in zip(rows, facts, strict=True)]
 
-    def example(self, setup: Setup) -> dict[str, Any]:
+    def example(self, key: str) -> dict[str, Any]:
         """The policy and any action values of one of the setup's runs."""
-        row = self._db.execute("SELECT example FROM setups WHERE key = ?", [setup.key]).fetchone()
-        return dict(np.load(io.BytesIO(row[0]), allow_pickle=False)) if row and row[0] else {}
+        ((data,),) = self.query("SELECT example FROM setups WHERE key = ?", key)
+        with self.explained():
+            return dict(np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False)) if data else {}
+
+    def set_example(self, key: str, example: bytes) -> None:
+        with self.transaction():
+            self.query("UPDATE setups SET example = ? WHERE key = ?", example, key)
 
     def written_file(self, name: str) -> tuple[str, list[list[Any]]] | None:
         """The digest of a file as we last wrote it, and the setups and seeds that it covered."""
-        row = self._db.execute("SELECT digest, covers FROM files WHERE name = ?", [name]).fetchone()
-        return (row[0], json.loads(row[1])) if row else None
+        rows = self.query("SELECT digest, covers FROM files WHERE name = ?", name)
+        return (rows[0][0], self._parsed(rows[0][1])) if rows else None
 
-    def note_file(self, name: str, digest: str, covers: list[list[Any]]) -> None:
-        self._db.execute("REPLACE INTO files VALUES (?, ?, ?)", [name, digest, json.dumps(covers)])
+    def unedited_file(self, name: str) -> bytes | None:
+        """A file beside the store, if it is as we wrote it."""
+        written, path = self.written_file(name), self.path and self.path.parent / name
+        data = path.read_bytes() if written and path and path.is_file() else None
+        return data if written and data is not None and digest(data) == written[0] else None
 
-    def close(self) -> None:
-        self._db.close()
+    def note_file(self, name: str, data: bytes, covers: list[list[Any]]) -> None:
+        self.query("REPLACE INTO files VALUES (?, ?, ?)", name, digest(data), json.dumps(covers))

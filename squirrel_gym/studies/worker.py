@@ -1,129 +1,153 @@
-"""What happens in a worker: a few seeds of one setup are trained and scored."""
+"""What happens in a worker: it opens its copies, checks them, and runs a batch."""
 
 import io
-import time
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+import os
+import uuid
+import warnings
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler.failures import CompileError
-from ..global_random import caller_paused
-from ..mdp.evaluation import evaluate, expect
-from ..mdp.policies import uniform_policy
+from ..global_random import GlobalRandom
 from ..mdp.problem import Problem
-from ..mdp.solving import DEFAULT_GAMMA, solve
-from ..mdp.table import Floats
-from ..plugins.contract import complete_settings
 from ..plugins.tracebacks import describe
-from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun
 from .choices import Pickled
+from .identity import Identity, digest, identify_env
+from .outcomes import Batch, Materials, Outcome, run_batch
+from .reads import Reads, noting
+from .surroundings import Surroundings, note_new_modules, outdated_module
 
-CURVE_POINTS = 100
+# No study has this seed, so a run that kills its worker cannot do so in every trial as well.
+_TRIAL_SEED, _TRIAL_EPISODES, _TRIAL_STEPS = 2**36, 10, 300
+_IMPORT = uuid.uuid4().hex
+
+
+def this_process() -> str:
+    return f"{_IMPORT} {os.getpid()}"
 
 
 @dataclass(frozen=True)
 class Job:
+    study: str
+    caller: str
+    #: Given only to workers that are ours to change.
+    surroundings: Surroundings | None
     agent: Pickled
-    settings: dict[str, Any]
+    settings: Pickled
     env: Pickled
-    episodes: int
-    checkpoints: int
-    engine: str
-    seeds: list[int]
-    #: Whether to return the first seed's policy and values, for plots.
-    with_example: bool
+    #: The settings for a trial, if one is wanted.
+    trial_settings: Pickled | None
+    batch: Batch
 
 
-class Outcome(NamedTuple):
-    """`curves` holds the binned training returns and then the checkpoints, as float64."""
-
-    seed: int
-    facts: dict[str, Any]
-    curves: bytes = b""
-    example: bytes | None = None
-
-
-def failure(seed: int, reason: str) -> Outcome:
-    return Outcome(seed, {"error": reason})
+class Answer(NamedTuple):
+    outcomes: list[Outcome]
+    #: The digest of each file that the agent or the env has read.
+    reads: dict[str, str]
+    trial: str | None = None
+    #: Why the worker ran nothing.
+    objection: str | None = None
 
 
-def bin_starts(episodes: int) -> Any:
-    """The first episode of each bin of a training curve."""
-    bins = min(CURVE_POINTS, episodes)
-    return np.arange(bins) * episodes // bins
-
-
-@caller_paused()
-def run_job(job: Job) -> list[Outcome]:
-    # Opened for each job: all versions of a notebook's class unpickle into the same object.
-    outcomes, open_agent = [], cache(job.agent.open)
-    for seed in job.seeds:
+def run_trial(materials: Materials, episodes: int) -> str:
+    """A digest of the opening steps of a run, which is the same wherever the code is the same."""
+    quiet = warnings.catch_warnings(action="ignore")
+    with GlobalRandom(_TRIAL_SEED), quiet, redirect_stdout(io.StringIO()), materials.borrowed():
         try:
-            outcomes.append(_run(job, open_agent(), seed))
+            cls, problem, settings = materials.cls, materials.fresh_problem(), materials.settings
+            live = LiveRun(cls, problem, episodes, _TRIAL_SEED, "stepwise", settings)
+            loop = live.loop
+            loop.advance(min(episodes, _TRIAL_EPISODES), _TRIAL_STEPS)
+            found = (
+                loop.returns[: loop.episode],
+                loop.lengths[: loop.episode],
+                loop.total,
+                loop.state,
+            )
+            # In single precision, since another processor may round the last bit otherwise.
+            arrays = (np.asarray(each, np.float32) for each in (*found, live.policy(), live.q()))
+            return digest(*(array.tobytes() for array in arrays))
         except (Exception, SystemExit) as error:
-            if isinstance(error, CompileError) and job.engine == "compiled":
-                raise
-            outcomes.append(failure(seed, describe(error)))
-    return outcomes
+            return type(error).__name__
 
 
-def _run(job: Job, cls: type, seed: int) -> Outcome:
-    started = time.perf_counter()
-    # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
-    problem, scored_on = (_kept_problem(job.env).detached(job.env.open) for _ in range(2))
-    live = LiveRun(cls, problem, job.episodes, seed, job.engine, job.settings)
-    history = train_with_checkpoints(live, problem, job.checkpoints)
-    policy, returns = live.policy(), live.loop.returns
-    score = evaluate(policy, scored_on, seed=seed)
-    gamma = complete_settings(cls, job.settings).get("gamma", DEFAULT_GAMMA)
-    facts = {
-        "mean_return": score.mean_return,
-        "success_rate": score.success_rate,
-        "mean_length": score.mean_length,
-        "ceiling": score.ceiling,
-        "exact": score.exact,
-        "steps": int(live.loop.lengths.sum()),
-        **_time_to_learn(history, job.env, gamma),
-        "engine": live.engine,
-        "seconds": time.perf_counter() - started,
-    }
-    if live.fallback:
-        facts["fallback"] = live.fallback
-    starts = bin_starts(job.episodes)
-    curve = np.add.reduceat(returns, starts) / np.diff(starts, append=job.episodes)
-    example = None
-    if job.with_example and seed == job.seeds[0]:
-        file, q = io.BytesIO(), live.q()
-        np.savez(file, **{"policy": policy} | ({} if q is None else {"q": q}))  # type: ignore[arg-type]
-        example = file.getvalue()
-    return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
+class _UnfitError(Exception):
+    """This worker would not do what the caller's process does."""
 
 
-@lru_cache(maxsize=16)
-def _kept_problem(env: Pickled) -> Problem:
-    """Kept between jobs, for its table and its ceiling."""
-    return Problem(env.open()).detached(env.open)
+@dataclass
+class _Pair:
+    """What this worker has found out about an agent on an env."""
+
+    reads: Reads = field(default_factory=Reads)
+    trial: str | None = None
 
 
-def _time_to_learn(history: Floats, env: Pickled, gamma: Any) -> dict[str, Any]:
-    known = len(history) and not _kept_problem(env).why_stepped and isinstance(gamma, float)
-    mark = _near_optimal_return(env, gamma) if known else None
-    if mark is None:
-        return {"reached_95": None, "steps_to_95": None}
-    steps = history[history[:, RETURN] >= mark, STEPS]
-    return {"reached_95": len(steps) > 0, "steps_to_95": int(steps[0]) if len(steps) else None}
-
-
-@lru_cache(maxsize=16)
-def _near_optimal_return(env: Pickled, gamma: float) -> float | None:
-    """95% of the way from the random policy's return to that of the optimum for `gamma`."""
-    problem = _kept_problem(env)
+def run_job(job: Job) -> Answer:
     try:
-        best = expect(solve(problem, gamma).policy, problem).mean_return
-    except ValueError:
-        return None
-    floor = expect(uniform_policy(problem.states.size, problem.actions.size), problem).mean_return
-    return floor + 0.95 * (best - floor)
+        pairs = _join_study(job)
+        pair = pairs.setdefault((job.agent.name, job.env.name), _Pair())
+        with noting(pair.reads):
+            try:
+                materials = _with_settings(job.settings, job)
+                if job.trial_settings and pair.trial is None:
+                    tried = _with_settings(job.trial_settings, job)
+                    pair.trial = run_trial(tried, job.batch.episodes)
+            except _UnfitError:
+                raise
+            except (Exception, SystemExit) as error:
+                raise _UnfitError(f"a worker could not open it ({describe(error)})") from error
+            outcomes = run_batch(materials, job.batch)
+        return Answer(outcomes, pair.reads.files(), pair.trial)
+    except _UnfitError as error:
+        return Answer([], {}, objection=str(error))
+    finally:
+        note_new_modules()
+
+
+_studies: dict[str, dict[tuple[str, str], _Pair]] = {}
+
+
+def _join_study(job: Job) -> dict[tuple[str, str], _Pair]:
+    if (pairs := _studies.get(job.study)) is None:
+        if job.surroundings:
+            job.surroundings.adopt()
+        if job.caller != this_process() and (file := outdated_module()):
+            raise _UnfitError(f"a worker holds an older version of {file}")
+        _studies.clear()
+        pairs = _studies[job.study] = {}
+    return pairs
+
+
+def _with_settings(pickled: Pickled, job: Job) -> Materials:
+    materials, settings = _materials(job.agent, job.env), pickled.open()
+    code = Identity(settings)
+    _insist(code.digest == pickled.digest, "settings")
+    return replace(materials, settings=settings, backups=[*materials.backups, code.backup()])
+
+
+@lru_cache(maxsize=16)
+def _materials(agent: Pickled, env: Pickled) -> Materials:
+    cls = agent.open()
+    code = Identity(cls, [cls])
+    _insist(code.digest == agent.digest, "agent")
+    problem = _problem(env)
+    # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
+    return Materials(cls, {}, lambda: problem.detached(env.open), [code.backup()])
+
+
+@lru_cache(maxsize=16)
+def _problem(env: Pickled) -> Problem:
+    """Kept between jobs, for its table and its ceiling."""
+    problem = Problem(env.open())
+    _insist(identify_env(problem)[0] == env.digest, "env")
+    return problem.detached(env.open)
+
+
+def _insist(is_same: bool, what: str) -> None:
+    if not is_same:
+        raise _UnfitError(f"a worker's copy of the {what} differs from the one in this process")

@@ -97,8 +97,8 @@ def trained(agent):
 
 
 def compared(agents, **how):
-    rows = sg.compare(agents, ENV, **SMALL | how).rows
-    return [row["error"] or row["mean_return"] for row in rows]
+    results = sg.compare(agents, ENV, **SMALL | how)
+    return results.notes or [row["error"] or row["mean_return"] for row in results.rows]
 
 
 @pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)

@@ -7,7 +7,7 @@ from support import Plain
 
 import squirrel_gym as sg
 from squirrel_gym.compiler.failures import CompileError
-from squirrel_gym.studies import worker
+from squirrel_gym.studies import outcomes
 
 SMALL = {"envs": "FrozenLake-v1", "seeds": 2, "episodes": 20}
 
@@ -70,7 +70,7 @@ def test_a_class_that_does_not_compile_stops_a_compiled_study():
 
 
 def test_a_fallback_is_noted_once_for_each_agent_and_adds_no_column(monkeypatch, tmp_path):
-    class FallsBackLate(worker.LiveRun):
+    class FallsBackLate(outcomes.LiveRun):
         def run_until(self, *arguments):
             super().run_until(*arguments)
             if type(self.agent).__name__ != "Sarsa":
@@ -78,7 +78,7 @@ def test_a_fallback_is_noted_once_for_each_agent_and_adds_no_column(monkeypatch,
 
     agents = ["q-learning", "sarsa", "double-q"]
     columns = sg.compare(agents, **SMALL, alpha=0.1, engine="stepwise").rows[0].keys()
-    monkeypatch.setattr(worker, "LiveRun", FallsBackLate)
+    monkeypatch.setattr(outcomes, "LiveRun", FallsBackLate)
     for _ in ("run", "resumed"):
         with ThreadPoolExecutor(1) as here, warnings.catch_warnings(record=True) as notes:
             warnings.simplefilter("always", sg.TrainingWarning)

@@ -1,0 +1,26 @@
+"""`load`, for saved runs and stored studies alike."""
+
+from pathlib import Path
+from typing import Any
+
+from .files import FilePath
+from .training import runs
+
+
+def load(path: FilePath) -> Any:
+    """Read a saved run or a stored study. Nothing that it names is imported or run.
+
+    Args:
+        path: A run's file, or the folder that `train`, `compare` or `study` was given as `out`.
+
+    Returns:
+        A `Run`, or the `Results` of the latest study in the folder.
+    """
+    path = Path(path)
+    if (path / "run.npz").is_file() and not (path / "study.sqlite").exists():
+        return runs.load(path / "run.npz")
+    if path.is_dir() or path.suffix == ".sqlite":
+        from .experiments import load_study  # a run does without all that
+
+        return load_study(path)
+    return runs.load(path)

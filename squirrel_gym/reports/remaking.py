@@ -1,0 +1,45 @@
+"""The env of a loaded study, made again for its plots."""
+
+import math
+from typing import Any
+
+import gymnasium as gym
+from numpy.typing import NDArray
+
+from ..mdp.evaluation import evaluate
+from ..mdp.making import make_env
+from ..mdp.problem import Problem
+from ..mdp.trust import KNOWN_PACKAGES
+from ..studies.samples import Sample
+
+
+class LookAlike(gym.Wrapper[Any, Any, Any, Any]):
+    """Has the map of a study's env, but may not behave as it did."""
+
+
+def remade_env(sample: Sample, policy: NDArray[Any]) -> Problem | None:
+    """Only one of Gymnasium's envs or ours is made, so that none of the user's code runs."""
+    facts = sample.setup.env.facts
+    spec = gym.registry.get(facts["id"])
+    if spec is None or str(spec.entry_point).partition(".")[0] not in KNOWN_PACKAGES:
+        return None
+    # No argument may name a file to read, or open a window.
+    args = {k: v for k, v in facts["args"].items() if k != "render_mode" and "_file" not in k}
+    try:
+        problem = Problem(make_env(facts["id"], args, facts["step_limit"]))
+    except ValueError:
+        return None
+    if problem.states.size != len(policy):
+        return None
+    is_same = not facts["wrappers"] and _scores_as_stored(problem, sample, policy)
+    return problem if is_same else Problem(LookAlike(problem.env))
+
+
+def _scores_as_stored(problem: Problem, sample: Sample, policy: NDArray[Any]) -> bool:
+    stored = sample.finished[0].facts
+    if problem.why_stepped or not stored["exact"]:
+        return bool(problem.why_stepped) and not stored["exact"]
+    score = evaluate(policy, problem)
+    return math.isclose(score.ceiling or 0, stored["ceiling"]) and any(
+        math.isclose(score.mean_return, each) for each in sample.returns.values()
+    )

@@ -1,0 +1,82 @@
+"""The caller's own process, which has the last word on what a setup does."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from ..compiler.backup import Backup
+from ..mdp.problem import Problem
+from .identity import Identity
+from .outcomes import Batch, Materials, run_batch
+from .plan import Setup
+from .reads import Reads, file_digest, noting
+from .worker import Answer, run_trial
+
+
+class Caller:
+    """Runs the very classes and envs that were given, and leaves them as they were."""
+
+    def __init__(self) -> None:
+        #: Each file as it was when this study first asked.
+        self.file_digest = cache(file_digest)
+        self._trial = cache(lambda setup: run_trial(originals(setup), setup.episodes))
+        self._repeats = cache(
+            lambda setup: self._trial(setup) == run_trial(originals(setup), setup.episodes)
+        )
+        self._first_setups: dict[object, Setup] = {}
+        self._reads: dict[object, Reads] = defaultdict(Reads)
+
+    def setup_to_try(self, setup: Setup) -> Setup | None:
+        """One trial serves all the settings of an agent on an env."""
+        if setup.is_all_ours and setup.engine != "stepwise":
+            return None
+        return self._first_setups.setdefault((setup.agent, setup.env), setup)
+
+    def changed_file(self, reads: dict[str, str]) -> str | None:
+        return next((path for path in reads if reads[path] != self.file_digest(path)), None)
+
+    def objection(self, setup: Setup, answer: Answer) -> str | None:
+        """Why a worker's answer may not be what this process would give."""
+        if answer.objection:
+            return answer.objection
+        if path := self.changed_file(answer.reads):
+            return f"a worker saw another {path}"
+        tried = self.setup_to_try(setup)
+        # Code that does not even repeat itself here leaves a trial with nothing to show.
+        if tried and answer.trial != self._trial(tried) and self._repeats(tried):
+            return "its opening steps came out differently in a worker"
+        return None
+
+    def run(self, setup: Setup, batch: Batch) -> Answer:
+        reads = self._reads[setup.agent, setup.env]
+        with noting(reads):
+            outcomes = run_batch(originals(setup), batch)
+        return Answer(outcomes, reads.files())
+
+
+@contextmanager
+def left_as_given(problem: Problem) -> Iterator[None]:
+    """Undo what stepping does to a study's env."""
+    backup = Identity(problem.env, problem.kinds).backup()
+    try:
+        yield
+    finally:
+        backup.restore()
+
+
+def originals(setup: Setup) -> Materials:
+    env = setup.env
+    backups = [setup.agent.code.backup(), Identity(setup.settings).backup()]
+    if env.code is None and env.pickled.data is not None:  # its copy is sure to be true
+        env_backup: Backup | None = None
+    else:
+        backups.append(env_backup := (env.code or Identity(env.problem.env)).backup())
+
+    def fresh_problem() -> Problem:
+        if env_backup is None:
+            return env.problem.detached(env.pickled.open)
+        env_backup.restore()
+        return env.problem
+
+    return Materials(setup.agent.cls, setup.settings, fresh_problem, backups)

@@ -1,0 +1,154 @@
+"""Digests of an agent, its settings and an env, as they are in this process's memory."""
+
+import hashlib
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import gymnasium as gym
+
+from ..compiler.backup import Backup
+from ..mdp.problem import Problem
+from ..mdp.trust import KNOWN_PACKAGES
+from ..plugins.agent_files import AgentPackage
+from ..plugins.bytecode import CodeFacts
+from ..plugins.fingerprint import LIBRARIES, Fingerprint, Scope, package_of, version_of
+from ..plugins.tracebacks import is_library_file
+
+_OURS = __name__.partition(".")[0]
+_OWN_PACKAGES = {_OURS, "squirrel_agents"}
+_IMPORTING = {"import_module", "__import__", "modules"}
+_READING_ENVIRONMENT = {"environ", "getenv"}
+
+
+def digest(*parts: str | bytes) -> str:
+    hashes = (hashlib.sha256(p.encode() if isinstance(p, str) else p).digest() for p in parts)
+    return hashlib.sha256(b"".join(hashes)).hexdigest()[:32]
+
+
+@cache
+def build() -> str:
+    """A digest of this package's source, which can change while its version does not."""
+    return digest(*(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
+
+
+class _Unversioned(Scope):
+    """Also takes in installed packages that have no version to vouch for them."""
+
+    def __init__(self, classes: Iterable[type], with_ours: bool) -> None:
+        packages = {package_of(base) for cls in classes for base in cls.__mro__}
+        self._packages = {name for name in packages if name not in LIBRARIES} - {_OURS}
+        self._with_ours = with_ours
+
+    def includes(self, thing: Any) -> bool:
+        # A patch may borrow the name of the library's function that it replaces.
+        home = thing.__globals__.get("__name__") if isinstance(thing, FunctionType) else None
+        is_patch = home is not None and self._includes_package(home.partition(".")[0])
+        return is_patch or self._includes_package(package_of(thing))
+
+    def _includes_package(self, package: str) -> bool:
+        if package == _OURS:
+            return self._with_ours
+        is_unversioned = not (package in LIBRARIES or version_of(package))
+        return is_unversioned or self._holds(package)
+
+
+class _WithEnvs(_Unversioned):
+    def includes(self, thing: Any) -> bool:
+        return package_of(thing) in KNOWN_PACKAGES or super().includes(thing)
+
+
+class Identity(Fingerprint):
+    """Also follows imports inside functions, environment variables, and patches to envs."""
+
+    def __init__(self, thing: object, classes: Iterable[type] = ()) -> None:
+        """The packages of `classes` are followed even if they are installed."""
+        self._thing, self._classes = thing, tuple(classes)
+        super().__init__([thing], _Unversioned(self._classes, with_ours=isinstance(thing, type)))
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether all the code that was met comes with this package."""
+        return all(name.partition(".")[0] in _OWN_PACKAGES for name in self.modules)
+
+    def backup(self) -> Backup:
+        """For undoing what a run does to the thing, and to the data that its code can reach."""
+        theirs = (each for each in self.seen if not isinstance(each, type) or self._is_theirs(each))
+        return Backup(_WithEnvs(self._classes, with_ours=False), theirs)
+
+    def _is_theirs(self, thing: object) -> bool:
+        return package_of(thing) != _OURS and self._scope.includes(thing)
+
+    def _is_read_directly(self, value: object) -> bool:
+        is_env = isinstance(value, gym.Env) and package_of(type(value)) != _OURS
+        return is_env or super()._is_read_directly(value)
+
+    def _parts_of_code(self, value: FunctionType | type | ModuleType) -> Iterable[object]:
+        parts = list(super()._parts_of_code(value))
+        if isinstance(value, type) and issubclass(value, gym.Env) and not self._is_theirs(value):
+            members = (item for base in value.__mro__[:-1] for item in vars(base).items())
+            parts += [item for item in members if callable(item[1]) and self._is_theirs(item[1])]
+        return parts
+
+    def _used_by(self, function: FunctionType, facts: CodeFacts) -> list[Any]:
+        used, names = super()._used_by(function, facts), {*facts.attributes, *facts.global_names}
+        if names & _READING_ENVIRONMENT:
+            used += [os.environ.get(text) for text in facts.texts if text.isidentifier()]
+        imports = list(facts.imports)
+        if names & _IMPORTING:
+            imports += [(text, 0, ()) for text in facts.texts]
+        if self._is_theirs(function):
+            used += (part for each in imports for part in self._imported(function, *each))
+        return used
+
+    def _imported(
+        self, function: Any, name: str, level: int, members: tuple[str, ...]
+    ) -> Iterator[object]:
+        """The user's own module is imported now. Of a library, the text is enough."""
+        with suppress(Exception, SystemExit):  # if it is ever reached, the run will report it
+            name = importlib.util.resolve_name(
+                "." * level + name, function.__globals__.get("__package__")
+            )
+            first = name.partition(".")[0]
+            package = getattr(function.__builtins__.get("__import__"), "__self__", None)
+            is_sibling = isinstance(package, AgentPackage) and (
+                first == package.name or package.full_name(name) != name
+            )
+            if is_sibling or first == _OURS or first in LIBRARIES:
+                return  # the siblings of an agent's file travel with it, as text
+            file = _file_of(first)
+            if file and is_library_file(file):
+                yield Path(file).read_bytes()
+            else:
+                importlib.__import__(name, fromlist=members)
+                yield from (sys.modules[first], sys.modules[name])
+
+
+def _file_of(name: str) -> str | None:
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", None)
+    return getattr(importlib.util.find_spec(name), "origin", None)
+
+
+def identify_env(problem: Problem) -> tuple[str, Identity | None]:
+    """A digest of the env. Unless its table says everything, also what was followed to make it."""
+    known = all(package_of(kind) in KNOWN_PACKAGES for kind in problem.kinds)
+    code = None if known and not problem.why_stepped else Identity(problem.env, problem.kinds)
+    parts = [str(problem.step_limit), code.digest if code else ""]
+    if not problem.why_stepped:
+        parts.append(_table_digest(problem))
+    return digest(*parts), code
+
+
+def _table_digest(problem: Problem) -> str:
+    table, goals = problem.table, problem.goals
+    arrays = table.offsets, table.probability, table.next_state, table.reward, table.terminated
+    extras = problem.start, *(() if goals is None else (goals,))
+    return digest(*(array.tobytes() for array in (*arrays, *extras)))

@@ -1,0 +1,162 @@
+"""Training and scoring a few seeds of one setup, in whatever process."""
+
+import io
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..compiler.backup import Backup
+from ..compiler.failures import CompileError
+from ..global_random import caller_paused
+from ..mdp.evaluation import evaluate, expect
+from ..mdp.policies import uniform_policy
+from ..mdp.problem import Problem
+from ..mdp.solving import DEFAULT_GAMMA, solve
+from ..mdp.table import Floats, Table
+from ..plugins.contract import complete_settings
+from ..plugins.tracebacks import describe
+from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
+from ..training.live_run import LiveRun
+from .identity import digest
+
+CURVE_POINTS = 100
+_INCIDENTAL = ("seconds", "engine", "fallback")
+# For each table, by step limit, start and gamma.
+_marks: WeakKeyDictionary[Table, dict[tuple[int, bytes, float], float | None]] = WeakKeyDictionary()
+
+
+class Batch(NamedTuple):
+    episodes: int
+    checkpoints: int
+    engine: str
+    seeds: list[int]
+    #: Whether to return the policy and values of the first run that finishes, for plots.
+    with_example: bool
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What runs are made from. Each finds them as they were at first."""
+
+    cls: type
+    settings: dict[str, Any]
+    fresh_problem: Callable[[], Problem]
+    backups: list[Backup]
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            for backup in self.backups:
+                backup.restore()
+
+
+class Outcome(NamedTuple):
+    """`curves` holds the binned training returns and then the checkpoints, as float64."""
+
+    seed: int
+    facts: dict[str, Any]
+    curves: bytes = b""
+    example: bytes | None = None
+
+    @property
+    def failed(self) -> bool:
+        return "error" in self.facts
+
+    def repeats(self, other: "Outcome") -> bool:
+        # As text, in which NaN equals NaN.
+        ours, theirs = (
+            {name: str(fact) for name, fact in each.facts.items() if name not in _INCIDENTAL}
+            for each in (self, other)
+        )
+        return (ours, self.curves) == (theirs, other.curves)
+
+
+def failure(seed: int, reason: str) -> Outcome:
+    return Outcome(seed, {"error": reason})
+
+
+def bin_starts(episodes: int) -> Any:
+    """The first episode of each bin of a training curve."""
+    bins = min(CURVE_POINTS, episodes)
+    return np.arange(bins) * episodes // bins
+
+
+def as_archive(arrays: dict[str, Any]) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
+@caller_paused()
+def run_batch(materials: Materials, batch: Batch) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    with_example = batch.with_example
+    for seed in batch.seeds:
+        try:
+            with materials.borrowed():
+                outcomes.append(_run(materials, batch, seed, with_example))
+            with_example = False
+        except (Exception, SystemExit) as error:
+            if isinstance(error, CompileError) and batch.engine == "compiled":
+                raise
+            outcomes.append(failure(seed, describe(error)))
+    return outcomes
+
+
+def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> Outcome:
+    started = time.perf_counter()
+    cls, settings, problem = materials.cls, materials.settings, materials.fresh_problem()
+    live = LiveRun(cls, problem, batch.episodes, seed, batch.engine, settings)
+    history = train_with_checkpoints(live, problem, batch.checkpoints)
+    policy, q, returns = live.policy(), live.q(), live.loop.returns
+    score = evaluate(policy, materials.fresh_problem(), seed=seed)
+    arrays = {"policy": policy} | ({} if q is None else {"q": q})
+    gamma = complete_settings(cls, settings).get("gamma", DEFAULT_GAMMA)
+    facts = {
+        "mean_return": score.mean_return,
+        "success_rate": score.success_rate,
+        "mean_length": score.mean_length,
+        "ceiling": score.ceiling,
+        "exact": score.exact,
+        "steps": int(live.loop.lengths.sum()),
+        **_time_to_learn(history, problem, gamma),
+        "engine": live.engine,
+        "learned": digest(*(array.tobytes() for array in arrays.values()))[:16],
+        "seconds": time.perf_counter() - started,
+    }
+    if live.fallback:
+        facts["fallback"] = live.fallback
+    starts = bin_starts(batch.episodes)
+    curve = np.add.reduceat(returns, starts) / np.diff(starts, append=batch.episodes)
+    example = as_archive(arrays) if with_example else None
+    return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
+
+
+def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:
+    mark = None
+    if len(history) and not problem.why_stepped and isinstance(gamma, float):
+        known = _marks.setdefault(problem.table, {})
+        if (key := (problem.step_limit, problem.start.tobytes(), gamma)) not in known:
+            known[key] = _near_optimal_return(problem, gamma)
+        mark = known[key]
+    if mark is None:
+        return {"reached_95": None, "steps_to_95": None}
+    steps = history[history[:, RETURN] >= mark, STEPS]
+    return {"reached_95": len(steps) > 0, "steps_to_95": int(steps[0]) if len(steps) else None}
+
+
+def _near_optimal_return(problem: Problem, gamma: float) -> float | None:
+    """95% of the way from the random policy's return to that of the optimum for `gamma`."""
+    try:
+        best = expect(solve(problem, gamma).policy, problem).mean_return
+    except ValueError:
+        return None
+    floor = expect(uniform_policy(problem.states.size, problem.actions.size), problem).mean_return
+    return floor + 0.95 * (best - floor)

@@ -1,0 +1,121 @@
+"""What a study ran, told without its classes and envs, so that it can be stored and read back."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..mdp.problem import Problem
+
+
+class AgentRecord(NamedTuple):
+    label: str
+
+
+@dataclass(frozen=True, eq=False)
+class EnvRecord:
+    label: str
+    #: Its `id`, `args`, `wrappers` and `step_limit`.
+    facts: dict[str, Any]
+    #: None in a study that was loaded.
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SetupRecord:
+    """In a study that was loaded, a setting that JSON cannot hold is its text."""
+
+    #: Names its runs in the store.
+    key: str
+    agent: AgentRecord
+    env: EnvRecord
+    settings: dict[str, Any]
+    all_settings: dict[str, Any]
+    #: `all_settings` as the exports have them.
+    exported_settings: dict[str, Any]
+    episodes: int
+    checkpoints: int
+
+
+@dataclass(frozen=True, eq=False)
+class StudyRecord:
+    title: str
+    setups: list[SetupRecord]
+    seeds: list[int]
+    #: A study file or a line of Python that gives it again; empty if that is not known.
+    recipe: str
+    versions: dict[str, str]
+
+    @cached_property
+    def swept(self) -> dict[str, tuple[str, ...]]:
+        """For each agent, the names of the settings that take more than one value."""
+        values: dict[str, dict[str, set[str]]] = {
+            setup.agent.label: defaultdict(set) for setup in self.setups
+        }
+        for setup in self.setups:
+            for name, value in setup.all_settings.items():
+                values[setup.agent.label][name].add(repr(value))
+        return {
+            agent: tuple(name for name, seen in settings.items() if len(seen) > 1)
+            for agent, settings in values.items()
+        }
+
+    def to_facts(self) -> dict[str, Any]:
+        setups = [
+            {
+                "key": setup.key,
+                "agent": setup.agent.label,
+                "env": setup.env.label,
+                "given": list(setup.settings),
+                "settings": setup.exported_settings,
+                "texts": {
+                    name: str(value)
+                    for name, value in setup.all_settings.items()
+                    if str(value) != str(setup.exported_settings[name])
+                },
+                "typed": {
+                    name: str(value)
+                    for name, value in setup.settings.items()
+                    if str(value) != str(setup.all_settings[name])
+                },
+                "episodes": setup.episodes,
+                "checkpoints": setup.checkpoints,
+            }
+            for setup in self.setups
+        ]
+        envs = {setup.env.label: setup.env.facts for setup in self.setups}
+        plain = {name: getattr(self, name) for name in ("title", "seeds", "recipe", "versions")}
+        return plain | {"envs": envs, "setups": setups}
+
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any]) -> "StudyRecord":
+        envs = {label: EnvRecord(label, each) for label, each in facts["envs"].items()}
+        setups = []
+        for each in facts["setups"]:
+            everything = each["settings"] | each["texts"]
+            given = {name: everything[name] for name in each["given"]} | each["typed"]
+            setups.append(
+                SetupRecord(
+                    *(each["key"], AgentRecord(each["agent"]), envs[each["env"]]),
+                    *(given, everything, each["settings"], each["episodes"], each["checkpoints"]),
+                )
+            )
+        return cls(facts["title"], setups, facts["seeds"], facts["recipe"], facts["versions"])
+
+
+def settings_label(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def env_label(name: str, args: Mapping[str, Any]) -> str:
+    shown = {k: v.name if isinstance(v, Path) else v for k, v in args.items()}
+    details = settings_label({k: v if len(str(v)) <= 40 else "..." for k, v in shown.items()})
+    return f"{name} ({details})" if details else name
+
+
+def distinct_label(label: str, taken: Container[str]) -> str:
+    numbered = (f"{label} #{number}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([label], numbered) if each not in taken)
