@@ -5,14 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..jit import cached_jit
-from .table import Flags, Floats, Indices, Integers, Table
+from .table import ROUNDING, Flags, Floats, Indices, Table
 
 # States are backed up in blocks, and a block is skipped while nothing that it leads to has changed.
 BLOCK = 32
-# Less probability than this is dropped. It would be lost in rounding, but costs time to follow.
-NEGLIGIBLE = 1e-24
-# Values cannot be resolved more finely than this share of themselves.
-ROUNDING = 16 * float(np.finfo(np.float64).eps)
 # Below this many states, finding the reachable ones costs more than backing up the others.
 _FEW_STATES = 4096
 
@@ -154,11 +150,13 @@ def push_forward(
     policy: Floats,
     chance: Floats,
     steps: int,
+    negligible: float,
 ) -> tuple[float, float, float]:
     """Advance `chance`, the probability of being in each state, by `steps` steps of `policy`.
 
     Returns the expected reward, successes and steps taken meanwhile. Only states that can be
-    occupied are visited, so one path through a huge maze costs no more than its length.
+    occupied are visited, so one path through a huge maze costs no more than its length. A chance
+    of `negligible` or less is dropped.
     """
     n_states, n_actions = policy.shape
     occupied, n_occupied = np.empty(n_states, np.uint32), 0
@@ -184,31 +182,10 @@ def push_forward(
                     share, target = weight * probability[outcome], next_state[outcome]
                     if terminated[outcome]:
                         successes += share if goals[target] else 0.0
-                    elif share > NEGLIGIBLE:
+                    elif share > negligible:
                         reached[n_reached] = target
                         n_reached += chance[target] == 0
                         chance[target] += share
         if n_reached == 0:
             break
     return reward, successes, length
-
-
-def first_steps_towards(table: Table, allowed: Flags, targets: Flags) -> Integers:
-    """For each state, an `allowed` action on a shortest way to one of the `targets`, or -1.
-
-    Both arguments hold a flag for each state and action.
-    """
-    from scipy.sparse import csgraph, csr_array  # slow to import, and seldom needed
-
-    # Search backwards from an extra node: it leads to the targets, each pair to its state, and
-    # each state to the pairs that can produce it.
-    n_pairs = allowed.size
-    root = n_pairs + table.n_states
-    pairs, goals = np.flatnonzero(allowed), np.flatnonzero(targets & allowed)
-    possible = table.onward > 0
-    tails = [np.full(len(goals), root), pairs, n_pairs + table.next_state[possible].astype(int)]
-    heads = [goals, n_pairs + pairs // table.n_actions, table.pair[possible]]
-    edges = np.concatenate(tails), np.concatenate(heads)
-    graph = csr_array((np.ones(len(edges[0])), edges), shape=(root + 1, root + 1))
-    came_from = csgraph.breadth_first_order(graph, root)[1][n_pairs:root].astype(np.int64)
-    return np.where(came_from < 0, -1, came_from % table.n_actions)

@@ -62,10 +62,12 @@ def expect(policy: ArrayLike, problem: Problem) -> Expectation:
     outcomes = table.offsets, table.next_state, table.probability, table.terminated
     counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
     chance, total, successes, length = problem.start.copy(), 0.0, 0.0, 0.0
-    batch = passes_at_once(table)
+    batch, rewards = passes_at_once(table), table.expected_reward
+    # A chance costs time to follow, so drop it once even the largest reward cannot make it count.
+    negligible = 1e-24 * table.smallest_reward / max(table.smallest_reward, table.reward_size.max())
     for done in range(0, limit, batch):
         steps = min(batch, limit - done)
-        part = push_forward(*outcomes, table.expected_reward, counted, rows, chance, steps)
+        part = push_forward(*outcomes, rewards, counted, rows, chance, steps, float(negligible))
         total, successes, length = total + part[0], successes + part[1], length + part[2]
         if steps == batch and not chance.any():
             break
@@ -79,7 +81,7 @@ def ceiling(problem: Problem) -> float:
     known = _ceilings.setdefault(table, {})
     if key not in known:
         backups = Backups(table, 1.0, in_place=False, start=problem.start)
-        backups.repeat(problem.step_limit, 1e-15 * float(np.abs(table.expected_reward).max()))
+        backups.repeat(problem.step_limit, 1e-15 * table.smallest_reward)
         known[key] = float((problem.start * backups.values).sum())
     return known[key]
 

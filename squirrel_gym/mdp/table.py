@@ -1,6 +1,6 @@
 """The table of a finite Markov decision process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
@@ -15,6 +15,8 @@ Integers = NDArray[np.int64]
 ToyTextP = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 PROBABILITY_TOLERANCE = 1e-6
+# A sum cannot be resolved more finely than this share of its terms.
+ROUNDING = 16 * float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,20 @@ class Table:
         return self.sum_by_pair(self.probability * self.reward)
 
     @cached_property
+    def reward_size(self) -> Floats:
+        """The mean absolute reward of each pair, to which its rounding error is proportional."""
+        return self.sum_by_pair(self.probability * np.abs(self.reward))
+
+    @cached_property
+    def smallest_reward(self) -> float:
+        """The least `reward_size` above 0, or 1 if nothing pays. Tolerances are shares of this.
+
+        A share of the largest reward would hide all the others behind one huge penalty.
+        """
+        sizes = self.reward_size[self.reward_size > 0]
+        return float(sizes.min()) if len(sizes) else 1.0
+
+    @cached_property
     def onward(self) -> Floats:
         """Each outcome's probability, or 0 where the episode ends and nothing follows."""
         return np.where(self.terminated, 0.0, self.probability)
@@ -49,6 +65,8 @@ class Table:
         return np.repeat(np.arange(self.n_states * self.n_actions), np.diff(self.offsets))
 
     def sum_by_pair(self, per_outcome: Floats) -> Floats:
+        if len(per_outcome) == len(self.offsets) - 1:  # one outcome each
+            return per_outcome
         return np.add.reduceat(per_outcome, self.offsets[:-1])
 
     def action_values(self, values: Floats, gamma: float) -> Floats:
@@ -63,6 +81,10 @@ class Table:
         kept, offsets = taken.repeat(counts), np.append(0, counts[taken].cumsum()).astype(np.uint32)
         outcomes = self.probability[kept], self.next_state[kept], self.reward[kept]
         return Table(self.n_states, 1, offsets, *outcomes, self.terminated[kept])
+
+    def paying(self, rewards: Floats) -> "Table":
+        """The table in which every step from a state pays that state's entry in `rewards`."""
+        return replace(self, reward=rewards[self.pair // self.n_actions])
 
     def to_toy_text(self) -> ToyTextP:
         """The table as Gymnasium's toy-text envs publish it."""
