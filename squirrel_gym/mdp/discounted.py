@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from .backups import Backups
-from .solution import ConvergenceError, Solution, ties
+from .solution import ConvergenceError, Solution, refuse_overflow, ties
 from .table import ROUNDING, Flags, Floats, Table
 
 MAX_ITERATIONS = 2_000_000
@@ -21,8 +21,7 @@ def solve_discounted(table: Table, gamma: float, tolerance: float) -> Solution:
     values[:] = max(min(worst, 0.0), -1000 * table.smallest_reward) / (1 - gamma)
     while True:
         backups.repeat(batch, tolerance / 2)
-        if not np.isfinite(values).all():
-            raise ConvergenceError("the values are too large for a float. Use smaller rewards")
+        refuse_overflow(values)
         q = table.action_values(values, gamma)
         policy = q.argmax(axis=1)
         misses = np.abs(q[np.arange(len(q)), policy] - values)

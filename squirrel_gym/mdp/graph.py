@@ -10,10 +10,9 @@ class Graph:
     """A table's possible steps. Sets of actions are given as a flag for each state and action."""
 
     def __init__(self, table: Table) -> None:
+        chances = table.sum_by_pair(table.probability - table.onward)
         #: The actions that can end the episode.
-        self.ending = (table.sum_by_pair(table.probability - table.onward) > 0).reshape(
-            table.n_states, -1
-        )
+        self.ending: Flags = chances.reshape(table.n_states, -1) > 0
         # The pairs that can lead to a state are `_sources[_offsets[state] : _offsets[state + 1]]`.
         possible = table.onward > 0
         arrivals = table.next_state[possible]
@@ -46,18 +45,16 @@ def _search_back(
     """
     n_states, n_actions = unvisited.shape
     found, flags = np.full(n_states, -1), unvisited.reshape(-1)
-    queue = list(np.flatnonzero(targets))
-    for pair in queue:
-        flags[pair] = False
-    done = 0
-    while done < len(queue):
+    queue, done, queued = np.empty(len(flags), np.int64), 0, 0
+    for pair in np.flatnonzero(targets):
+        flags[pair], queue[queued], queued = False, pair, queued + 1
+    while done < queued:
         state, action = divmod(queue[done], n_actions)
         done += 1
         needed[state] -= 1
         if needed[state] == 0:
             found[state] = action
-            for pair in sources[offsets[state] : offsets[state + 1]]:
-                if flags[pair]:
-                    flags[pair] = False
-                    queue.append(pair)
+            for index in range(offsets[state], offsets[state + 1]):
+                if flags[sources[index]]:
+                    flags[sources[index]], queue[queued], queued = False, sources[index], queued + 1
     return found

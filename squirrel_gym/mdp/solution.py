@@ -33,6 +33,11 @@ class Solution:
         return ties(self.q, ROUNDING * np.abs(self.q))
 
 
+def refuse_overflow(values: Floats) -> None:
+    if not np.isfinite(values).all():
+        raise ConvergenceError("the values are too large for a float. Use smaller rewards")
+
+
 def ties(q: Floats, errors: Floats) -> Flags:
     """For each state and action, whether it may be the best, given the error of each entry."""
     return np.asarray(q + errors >= (q - errors).max(axis=1, keepdims=True))

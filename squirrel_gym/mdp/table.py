@@ -64,6 +64,11 @@ class Table:
         """The pair that each outcome belongs to."""
         return np.repeat(np.arange(self.n_states * self.n_actions), np.diff(self.offsets))
 
+    @cached_property
+    def state(self) -> Integers:
+        """The state that each outcome starts from."""
+        return self.pair // self.n_actions
+
     def sum_by_pair(self, per_outcome: Floats) -> Floats:
         if len(per_outcome) == len(self.offsets) - 1:  # one outcome each
             return per_outcome
@@ -84,7 +89,7 @@ class Table:
 
     def paying(self, rewards: Floats) -> "Table":
         """The table in which every step from a state pays that state's entry in `rewards`."""
-        return replace(self, reward=rewards[self.pair // self.n_actions])
+        return replace(self, reward=rewards[self.state])
 
     def to_toy_text(self) -> ToyTextP:
         """The table as Gymnasium's toy-text envs publish it."""

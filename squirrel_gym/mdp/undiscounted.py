@@ -13,13 +13,13 @@ import numpy as np
 
 from .backups import Backups
 from .graph import Graph
-from .solution import ConvergenceError, Solution
+from .solution import ConvergenceError, Solution, refuse_overflow
 from .table import ROUNDING, Flags, Floats, Integers, Table
 from .totals import STOP, Totals, advantage_errors, advantages, total_rewards
 
 MAX_IMPROVEMENTS = 10_000
 _GAINS = "the values are infinite: the best policy can collect reward for ever"
-_LOSES = "every policy either loses reward for ever, or wins and loses it by turns without end,"
+_LOSES = "there is no finite total: every policy loses reward for ever, or wins and loses by turns,"
 _SWINGS = "the total has no limit: the best policy wins and loses reward by turns for ever"
 
 
@@ -32,10 +32,11 @@ class Optimum(NamedTuple):
 
 
 def solve_undiscounted(table: Table) -> Solution:
+    """The best policy that settles. Raises if there is none, or if never settling pays more."""
     graph, everything = Graph(table), np.ones((table.n_states, table.n_actions), np.bool_)
     unpaid = np.abs(table.expected_reward) <= ROUNDING * table.reward_size
     resting = graph.lasting(unpaid.reshape(everything.shape))
-    can_rest = resting.any(axis=1)
+    can_rest = np.asarray(resting.any(axis=1))
 
     policy, guess = _first_policy(table, graph, can_rest)
     best = _improve(table, graph, policy, guess, everything, can_rest, _GAINS)
@@ -62,6 +63,7 @@ def _first_policy(table: Table, graph: Graph, can_rest: Flags) -> tuple[Integers
     """A policy that settles, and a guess at its values. Value iteration makes it a good one."""
     backups = Backups(table, 1.0, in_place=True)
     backups.repeat(1024, 1e-6 * table.smallest_reward)
+    refuse_overflow(backups.values)
     q = table.action_values(backups.values, 1.0)
     top = q.max(axis=1)
     policy, lost = _settling_policy(graph, q == top[:, None], can_rest & (top <= 0))

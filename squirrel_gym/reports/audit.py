@@ -8,7 +8,7 @@ from ..envs.grids import Grid, grid_of
 from ..mdp.evaluation import expect
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution
-from ..mdp.table import Integers
+from ..mdp.table import ROUNDING, Integers
 from .numbers import number, share
 
 _LONGEST_LOOP_SHOWN = 12
@@ -70,7 +70,10 @@ def _loop(problem: Problem, route: Route) -> str:
     grid, states = grid_of(problem), route.states[route.loop_start :]
     places = [str(grid.place(state)) if grid else f"state {state}" for state in states]
     shown = places[:_LONGEST_LOOP_SHOWN] + ["..."] * (len(places) > _LONGEST_LOOP_SHOWN)
-    path, earned = " -> ".join([*shown, places[0]]), sum(route.rewards[route.loop_start :])
+    path, rewards = " -> ".join([*shown, places[0]]), route.rewards[route.loop_start :]
+    earned = sum(rewards)
+    if abs(earned) <= ROUNDING * sum(map(abs, rewards)):  # as with 0.1 + 0.2 - 0.3
+        earned = 0.0
     if earned > 0:
         return f"It farms the loop {path}, which pays {number(earned)} every {len(states)} steps."
     return (
@@ -83,7 +86,7 @@ def _steps_to_goal(problem: Problem) -> float:
 
     table, goals = problem.table, problem.goals
     assert goals is not None
-    states, going = table.pair // table.n_actions, table.onward > 0
+    states, going = table.state, table.onward > 0
     edges = states[going].astype(np.int32), table.next_state[going].astype(np.int32)
     graph = csr_array((np.ones(len(edges[0])), edges), shape=(table.n_states,) * 2)
     starts = np.flatnonzero(problem.start)

@@ -19,6 +19,12 @@ def test_a_coin_that_ends_the_episode():
     assert score.success_rate is None
 
 
+def test_a_tiny_chance_of_a_huge_reward_counts():
+    gamble = [(1.0, 0, 1.0, True), (1e-30, 1, 0.0, False)]
+    score = sg.evaluate([0, 0], table_env([[gamble], [[(1.0, 1, -1e32, True)]]]))
+    assert (score.mean_return, score.ceiling) == pytest.approx((-99, -99))
+
+
 def test_a_looping_policy_ends_at_a_stated_limit():
     score = sg.evaluate(np.zeros(48, int), "CliffWalking-v1")
     assert (score.step_limit, score.mean_return, score.success_rate) == (1000, -1000, 0)

@@ -25,6 +25,7 @@ REWARDS = {
     "huge": [n * 10**17 for n in (0, 0, 1, -1, 2, -3)],
     "one penalty": [0, 0, 1, -1, -2, -(10**17)],
     "mixed": [0, 0, 0, 1, -1, Fraction(1, 10**12), Fraction(-2, 10**12), 10**17, -3 * 10**17],
+    "swings": [1, -1],
 }
 WEIGHTS = [[1], [1], [1], [1, 1], [1, 2], [9, 11], [1, 1, 1], [1, 99]]
 GAMMAS = [Fraction(0), Fraction(1, 2), Fraction(9, 10), Fraction(99, 100), Fraction(999, 1000)]
@@ -85,7 +86,7 @@ def policy_values(table, policy, gamma):
 
 
 def sizes(table, policy, gamma):
-    """The absolute rewards that `policy` meets, but for fair bets that it repeats for ever."""
+    """The absolute rewards that `policy` meets, or their mean, where it bets fairly for ever."""
     met = policy_values(absolute(table), policy, gamma)
     return [x * (1 - gamma) if x > ENDLESS else x for x in met]
 

@@ -1,8 +1,10 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
-from support import custom, layouts, rule_options, table_env
+from support import custom, layouts, python, rule_options, table_env
 
 import squirrel_gym as sg
 
@@ -66,6 +68,124 @@ def test_without_discount_resting_for_ever_is_finite():
     )
     best = sg.solve(env, 1)
     assert (best.values.tolist(), best.policy[0]) == ([2, 0], 1)
+
+
+def go(state, reward=0.0):
+    return [(1.0, state, reward, False)]
+
+
+def end(reward=0.0):
+    return [(1.0, 0, reward, True)]
+
+
+def test_without_discount_a_prize_that_must_be_repaid_is_declined():
+    best = sg.solve(table_env([[go(0), go(1, 1)], [end(-2)] * 2]), 1)
+    assert (best.values.tolist(), best.policy[0]) == ([0, -2], 0)
+    assert best.optimal_actions[0].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("p, goal", [(0.55, 100), (0.55, 128), (0.51, 200)])
+def test_a_gambler_with_favourable_odds_stakes_1(p, goal):
+    def bet(capital, stake):
+        stake = min(stake, capital, goal - capital)
+        won, lost = capital + stake, capital - stake
+        return [(p, won, float(won == goal), won == goal), (1 - p, lost, 0.0, lost == 0)]
+
+    stakes = np.arange(1, goal // 2 + 1)
+    table = [[bet(capital, stake) for stake in stakes] for capital in range(goal)]
+    table.append([end()] * len(stakes))
+    best = sg.solve(table_env(table), 1)
+    odds, capitals = (1 - p) / p, np.arange(goal)
+    assert best.values[:-1] == pytest.approx((1 - odds**capitals) / (1 - odds**goal), abs=1e-14)
+    assert (best.policy == 0).all()
+    assert (best.optimal_actions[2:-2].sum(axis=1) == 1).all()
+
+
+def test_without_discount_a_rare_prize_is_worth_the_wait():
+    wait = [(1 - 1e-12, 0, 0.0, False), (1e-12, 0, 1.0, True)]
+    best = sg.solve(table_env([[end(0.5), wait]]), 1)
+    assert (best.values[0], best.policy[0]) == (pytest.approx(1, abs=1e-14), 1)
+
+
+def test_without_discount_rounding_is_not_mistaken_for_a_gain():
+    loop = [[go(1, -0.3), end()], [go(2, 0.1)] * 2, [go(0, 0.2)] * 2]
+    assert sg.solve(table_env(loop), 1).values == pytest.approx([0, 0.3, 0.2])
+    third = float(np.float32(1 / 3))  # three of these make more than 1
+    loop = [[[(third, 1, 0.0, False)] * 3, end(1)], [go(0)] * 2]
+    assert sg.solve(table_env(loop), 1).values.tolist() == [1, 1]
+
+
+def test_without_discount_a_small_loop_is_seen_beside_a_huge_reward():
+    def table(step, prize):
+        return table_env([[go(1, step), end(prize)], [go(0, step), end(prize)]])
+
+    assert sg.solve(table(-1, -1e17), 1).values.tolist() == [-1e17] * 2
+    with pytest.raises(sg.ConvergenceError, match="collect reward for ever"):
+        sg.solve(table(1, 1e17), 1)
+
+
+def test_a_total_that_swings_for_ever_is_an_error_unless_ending_is_as_good():
+    def table(prize):
+        return table_env([[go(1, 1), end(prize)], [go(0, -1)] * 2])
+
+    assert sg.solve(table(0.5), 1).values.tolist() == [0.5, -0.5]
+    with pytest.raises(sg.ConvergenceError, match="no limit"):
+        sg.solve(table(-5), 1)
+    with pytest.raises(sg.ConvergenceError, match="no limit"):
+        sg.solve(gym.make("SquirrelMaze-v0", rewards={"home": -500}), 1)
+
+
+def test_an_episode_too_long_to_add_up_is_an_error():
+    rarely = [(1.0, 0, 1.0, False), (1e-18, 0, 0.0, True)]
+    with pytest.raises(sg.ConvergenceError, match="lasts too long"):
+        sg.solve(table_env([[go(1)], [rarely]]), 1)
+
+
+@pytest.mark.parametrize("gamma", [0.99, 1])
+@pytest.mark.parametrize("scale", [2.0**-40, 2.0**60])
+def test_the_unit_of_reward_changes_nothing(gamma, scale):
+    plain = sg.solve("FrozenLake8x8-v1", gamma)
+    P = gym.make("FrozenLake8x8-v1").unwrapped.P
+    table = [[[(p, s, r * scale, t) for p, s, r, t in P[i][a]] for a in P[i]] for i in P]
+    scaled = sg.solve(table_env(table), gamma)
+    assert scaled.values / scale == pytest.approx(plain.values, abs=1e-8)
+    assert (scaled.optimal_actions == plain.optimal_actions).all()
+
+
+@pytest.mark.parametrize("gamma", [0.99, 1])
+def test_a_huge_penalty_that_is_avoided_changes_nothing(gamma):
+    env = gym.make("SquirrelMaze-8x8-v0", rewards={"hunter": -1e17})
+    best, plain = sg.solve(env, gamma), sg.solve("SquirrelMaze-8x8-v0", gamma)
+    start, score = env.reset()[0], sg.evaluate(best.policy, env)
+    assert best.values[start] == pytest.approx(plain.values[start], abs=1e-8)
+    assert (score.mean_return, score.ceiling) == (440, 440)
+
+
+def test_a_huge_value_does_not_blur_the_other_states():
+    best = sg.solve(table_env([[go(0, 1e-12), go(0, 2e-12)], [go(1, -1e17)] * 2]), 0.99)
+    assert best.values == pytest.approx([2e-10, -1e19], rel=1e-9, abs=0)
+    assert best.optimal_actions.tolist() == [[False, True], [True, True]]
+
+
+@pytest.mark.parametrize("gamma", [0.99, 1])
+def test_values_too_large_for_a_float_are_an_error(gamma):
+    with pytest.raises(sg.ConvergenceError, match="too large"):
+        sg.solve(table_env([[go(1, 1e308)], [end(1e308)]]), gamma)
+
+
+@pytest.mark.parametrize("gamma", [0.9, 1])
+def test_a_solution_can_be_pickled(gamma):
+    best = sg.solve("FrozenLake-v1", gamma)
+    assert (pickle.loads(pickle.dumps(best)).optimal_actions == best.optimal_actions).all()
+
+
+def test_small_solves_do_without_scipys_sparse_matrices():
+    code = """if True:
+        import sys, squirrel_gym as sg
+        sg.solve("FrozenLake-v1").optimal_actions, sg.solve("CliffWalking-v1", 1)
+        print("scipy.sparse" in sys.modules)
+    """
+    assert python("-c", code).stdout.strip() == "False"
 
 
 def test_infinite_values_are_errors():
