@@ -107,14 +107,13 @@ def check_solve(table, gamma):
     policies = itertools.product(range(len(table[0])), repeat=len(table))
     earned = {policy: policy_values(table, policy, discount) for policy in policies}
     values = [max(column) for column in zip(*earned.values(), strict=True)]
-    optima = (
+    optima = [
         policy
         for policy, own in earned.items()
         if all(v - x < NOTHING for v, x in zip(values, own, strict=True))
         and (gamma < 1 or settles(table, policy))
-    )
-    optimum = next(optima, None)
-    if optimum is None:
+    ]
+    if not optima:
         kind = "infinite" if max(map(abs, values)) > ENDLESS else "no limit"
         try:
             sg.solve(env, float(gamma))
@@ -125,8 +124,8 @@ def check_solve(table, gamma):
     best = sg.solve(env, float(gamma))
     policy = tuple(best.policy.tolist())
     assert gamma < 1 or settles(table, policy)
-    both = zip(sizes(table, optimum, discount), sizes(table, policy, discount), strict=True)
-    size = [max(pair) for pair in both]
+    each = (sizes(table, candidate, discount) for candidate in {policy, *optima})
+    size = [max(column) for column in zip(*each, strict=True)]
     stakes = backup(absolute(table), [0] * len(table), 0)
     smallest = min((stake for row in stakes for stake in row if stake), default=1)
     # The default tolerance is a Bellman error, which adds up over 1 / (1 - gamma) steps.

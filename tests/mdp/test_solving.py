@@ -107,6 +107,13 @@ def test_without_discount_a_rare_prize_is_worth_the_wait():
     assert (best.values[0], best.policy[0]) == (pytest.approx(1, abs=1e-14), 1)
 
 
+@pytest.mark.parametrize("chance", [1e-9, 1e-15, 1e-18])
+def test_without_discount_a_loss_too_slow_to_see_in_one_step_is_avoided(chance):
+    leaky = [(1 - chance, 1, 0.0, False), (chance, 0, 0.0, True)]
+    best = sg.solve(table_env([[leaky, end(1)], [go(0)] * 2]), 1)
+    assert (best.values.tolist(), best.policy[0]) == ([1, 1], 1)
+
+
 def test_without_discount_rounding_is_not_mistaken_for_a_gain():
     loop = [[go(1, -0.3), end()], [go(2, 0.1)] * 2, [go(0, 0.2)] * 2]
     assert sg.solve(table_env(loop), 1).values == pytest.approx([0, 0.3, 0.2])
@@ -193,6 +200,11 @@ def test_infinite_values_are_errors():
         sg.solve("SquirrelMaze-classic-v0", 1)
     with pytest.raises(sg.ConvergenceError, match="loses reward for ever"):
         sg.solve(table_env([[[(1.0, 0, -1.0, False)]]]), 1)
+
+
+def test_without_discount_a_walled_in_cell_is_named():
+    with pytest.raises(sg.ConvergenceError, match="loses reward for ever.* state 3"):
+        sg.solve(custom("SG#."), 1)
 
 
 def test_not_converging_is_an_error():
