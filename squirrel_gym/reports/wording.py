@@ -1,12 +1,13 @@
 """A study's findings as sentences and table cells, for the terminal and the page alike."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from ..studies.results import Results
 from ..studies.samples import Sample
-from ..studies.statistics import MIN_SEEDS, Difference
+from ..studies.statistics import MIN_SEEDS, Difference, Interval
 from .numbers import number, share, with_interval
 
 HEADINGS = {
@@ -25,7 +26,7 @@ def cells(sample: Sample) -> dict[str, str]:
     summary = sample.summary
     return {
         "agent": sample.name,
-        "return": with_interval(summary["mean_return"], summary["mean_interval"]),
+        "return": _estimate(summary["mean_return"], summary["mean_interval"], summary["runs"]),
         "iqm": with_interval(summary["iqm_return"], summary["iqm_interval"]),
         "success": share(summary["success_rate"]),
         "ceiling": number(summary["ceiling"]),
@@ -33,6 +34,17 @@ def cells(sample: Sample) -> dict[str, str]:
         "steps": _steps(summary),
         "failed": str(summary["failed"]),
     }
+
+
+def difference_cell(difference: Difference) -> str:
+    return _estimate(difference.mean, difference.interval, difference.seeds)
+
+
+def _estimate(value: float | None, interval: Interval | None, seeds: int) -> str:
+    """A mean with its interval or, if equal seeds leave it without one, with their number."""
+    if interval is None and seeds > 1 and value is not None and math.isfinite(value):
+        return f"{number(value)} (all {seeds:,} seeds)"
+    return with_interval(value, interval)
 
 
 def _steps(summary: dict[str, Any]) -> str:
@@ -68,7 +80,7 @@ def conclusions(results: Results) -> dict[str, list[str]]:
         found[lead.env].append(
             f"{sweep.winner.name} won its sweep with {number(sweep.winner.mean_return)}. On fresh "
             f"seeds it scores {number(sweep.retest.mean_return)}, and leads the runner-up "
-            f"({sweep.runner_up.variant}) by {with_interval(lead.mean, lead.interval)}: {outcome}."
+            f"({sweep.runner_up.variant}) by {difference_cell(lead)}: {outcome}."
         )
     return found
 
