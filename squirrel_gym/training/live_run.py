@@ -1,8 +1,9 @@
 """One run in progress: an agent, its world, and the engine that drives them."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..compiler.failures import CompileError
 from ..compiler.worlds import table_world
 from ..global_random import GlobalRandom
 from ..mdp.problem import Problem
-from ..mdp.stepping import SteppedWorld
+from ..mdp.stepping import SteppedWorld, action_number
 from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Scope
 from ..plugins.loop import Loop, make_loop
@@ -22,6 +23,43 @@ ENGINES = ("auto", "compiled", "stepwise")
 DEFAULT_EPISODES, MAX_EPISODES = 10_000, 100_000_000
 # The loop runs in slices of about this length, so that Ctrl-C and the progress bar work.
 _SLICE_SECONDS, _FIRST_SLICE = 0.05, 100
+# Bounds the memory, at about 50 MB, that an env with very many outcomes can take.
+_MOST_OUTCOMES = 200_000
+
+
+class RecordingWorld(SteppedWorld):
+    """Keeps a tally of its steps, so that a policy can be judged without stepping the env again."""
+
+    def __init__(self, problem: Problem, seed: int) -> None:
+        super().__init__(problem, seed)
+        self.starts: Counter[int] = Counter()
+        #: For each (state, action, next state, terminated): how often, and the total reward.
+        self.outcomes: dict[tuple[int, int, int, bool], list[float]] = {}
+        #: For each state that an episode ended in, whether that was a success, if known.
+        self.endings: dict[int, bool | None] = {}
+        self.truncates = self.overflowed = False
+
+    def reset(self) -> int:
+        state = super().reset()
+        self.starts[state] += 1
+        return state
+
+    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
+        next_state, reward, terminated, truncated = result = super().step(state, action)
+        outcome = state, action_number(action), next_state, terminated
+        if tally := self.outcomes.get(outcome):
+            tally[0] += 1
+            tally[1] += reward
+        elif len(self.outcomes) < _MOST_OUTCOMES:
+            self.outcomes[outcome] = [1, reward]
+        else:
+            self.overflowed = True
+        if terminated and not self.overflowed and not self.endings.get(next_state):
+            self.endings[next_state] = None
+            with suppress(Exception):  # training does not rest on the env's word on success
+                self.endings[next_state] = self.succeeded(next_state)
+        self.truncates |= truncated
+        return result
 
 
 def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:
@@ -57,6 +95,8 @@ class LiveRun:
         self._must_compile = engine == "compiled"
         self.why_stepwise = why_stepwise(cls, problem, engine)
         self._samples_table = self.why_stepwise is None
+        # Only an env that has no trusted table needs a record.
+        self._stepped_world = RecordingWorld if problem.why_stepped else SteppedWorld
         #: The note for a class that is marked @sg.compiled, yet runs as Python.
         self.fallback: str | None = None
         #: Reading an agent can change it, so a repeat reads it after the same episodes.
@@ -104,7 +144,7 @@ class LiveRun:
         agent = build_agent(
             self._cls, problem.states.size, problem.actions.size, seed, self._settings
         )
-        world = table_world(problem, seed) if self._samples_table else SteppedWorld(problem, seed)
+        world = (table_world if self._samples_table else self._stepped_world)(problem, seed)
         return make_loop(agent, world, self._episodes)
 
     def _start(self) -> GlobalRandom:
