@@ -1,12 +1,15 @@
 """Plots over the course of training, and across a sweep."""
 
 import math
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..kit.schedules import Schedule
 from ..mdp.evaluation import ceiling
 from ..mdp.making import EnvLike
 from ..mdp.table import Floats
@@ -32,6 +35,7 @@ class _Line:
     label: str
     episodes: Floats
     values: Floats
+    marked: bool = False
 
 
 @styled
@@ -44,10 +48,11 @@ def training_returns(source: Source, env: EnvLike | None = None) -> Figure:
         means = (totals[ends] - totals[ends - window]) / window
         lines = [_Line(source.agent, ends.astype(float), means[None])]
     else:
-        lines, episodes = [], source.plan.setups[0].episodes
+        lines, samples = [], _shown(source, env)
+        episodes = samples[0].setup.episodes
         ends = np.append(bin_starts(episodes)[1:], episodes)
         window = round(2 * episodes / len(ends)) if len(ends) > 1 else episodes
-        for sample in _shown(source, env):
+        for sample in samples:
             bins = sample.curves()[0]
             means = (bins + np.hstack([bins[:, :1], bins[:, :-1]])) / 2
             lines.append(_Line(sample.name, ends.astype(float), means))
@@ -58,11 +63,13 @@ def training_returns(source: Source, env: EnvLike | None = None) -> Figure:
 @styled
 def greedy_returns(source: Source, env: EnvLike | None = None) -> Figure:
     """The greedy policy's exact return at each checkpoint, against the ceiling."""
-    lines = _checkpoint_lines(source, env, RETURN, "exact scores")
+    lines = _checkpoint_lines(source, env, RETURN)
+    if _is_blank(lines):
+        raise NothingToPlot(_why_no_scores(source, env, lines))
     if isinstance(source, Run):
         top = ceiling(problem_of(source, env))
     else:
-        top = _shown(source, env)[0].finished[0].facts["ceiling"]
+        top = _shown(source, env)[0].summary["ceiling"]
     title = f"Greedy policy on {chosen_env(source, env)}"
     figure, axes = _draw(title, "Exact return", lines)
     axes.axhline(top, color="#555555", linestyle="--", linewidth=1)
@@ -73,9 +80,19 @@ def greedy_returns(source: Source, env: EnvLike | None = None) -> Figure:
 
 @styled
 def epsilon_schedule(source: Source, env: EnvLike | None = None) -> Figure:
-    """The chance of a random action, as the agent had it at each checkpoint."""
-    lines = _checkpoint_lines(source, env, EPSILON, "values of epsilon")
-    figure, axes = _draw("Exploration", "Epsilon", lines)
+    """The chance of a random action.
+
+    It is drawn from the first episode on if the checkpoints bear out a schedule among the agent's
+    settings. Otherwise it is known only at the checkpoints, which are marked.
+    """
+    lines = _checkpoint_lines(source, env, EPSILON)
+    if isinstance(source, Run):
+        settings = [source.settings]
+    else:
+        settings = [sample.setup.all_settings for sample in _shown(source, env)]
+    if _is_blank(lines):
+        raise NothingToPlot(_why_no_epsilon(lines, settings))
+    figure, axes = _draw("Exploration", "Epsilon", [*map(_scheduled, lines, settings)])
     axes.set_ylim(-0.02, 1.02)
     return figure
 
@@ -83,9 +100,16 @@ def epsilon_schedule(source: Source, env: EnvLike | None = None) -> Figure:
 @styled
 def sweep_heat_map(results: Results, env: str | None = None, agent: str | None = None) -> Figure:
     """Mean return over the two settings that were swept for one agent."""
+    if isinstance(results, Run):
+        raise NothingToPlot("a heat map needs a study's results, and this is one run")
     env = chosen_env(results, env)
     groups = rankings(results.samples).get(env, {})
     swept = {name: group for name, group in groups.items() if len(group[0].swept) == 2}
+    for sample in by_env(results)[env]:
+        label = sample.setup.agent.label
+        wanted = label == agent if agent else not swept
+        if wanted and len(sample.swept) == 2 and label not in swept:
+            raise NothingToPlot(f"no run of {label} finished on {env}")
     if not swept:
         raise NothingToPlot("a heat map needs an agent with exactly two swept settings")
     agent = agent or next(iter(swept))
@@ -97,7 +121,7 @@ def sweep_heat_map(results: Results, env: str | None = None, agent: str | None =
     rows, cols = (list(dict.fromkeys(labels)) for labels in zip(*places, strict=True))
     means = np.full((len(rows), len(cols)), math.nan)
     for sample, (row, col) in zip(samples, places, strict=True):
-        means[rows.index(row), cols.index(col)] = sample.mean_return
+        means[rows.index(row), cols.index(col)] = sample.summary["mean_return"]
 
     figure, (axes,) = new_figure(f"Sweep of {agent} on {env}")
     image = axes.imshow(means, cmap="YlGn", aspect="auto")
@@ -122,15 +146,67 @@ def _shown(results: Results, env: EnvLike | None) -> list[Sample]:
     return [sample for sample in results.samples if sample in shown]
 
 
-def _checkpoint_lines(source: Source, env: EnvLike | None, column: int, what: str) -> list[_Line]:
+def _checkpoint_lines(source: Source, env: EnvLike | None, column: int) -> list[_Line]:
     if isinstance(source, Run):
         histories = [(source.agent, source.checkpoints[None])]
     else:
         histories = [(sample.name, sample.curves()[1]) for sample in _shown(source, env)]
-    lines = [_Line(name, rows[0, :, EPISODE], rows[:, :, column]) for name, rows in histories]
-    if not any(np.isfinite(line.values).any() for line in lines):
-        raise NothingToPlot(f"no {what} were recorded; train with checkpoints=20")
-    return lines
+    return [_Line(name, rows[0, :, EPISODE], rows[:, :, column]) for name, rows in histories]
+
+
+def _is_blank(lines: list[_Line]) -> bool:
+    return not any(np.isfinite(line.values).any() for line in lines)
+
+
+def _why_no_scores(source: Source, env: EnvLike | None, lines: list[_Line]) -> str:
+    """Checkpoints are advised only where they would help."""
+    cause, sampled = None, len(lines[0].episodes) > 0
+    if not isinstance(source, Run):
+        sampled = not _shown(source, env)[0].summary["exact"]
+    elif source.wrappers:
+        cause = f"it was wrapped in {', '.join(source.wrappers)}"
+    elif source.engine != "compiled":
+        with suppress(ValueError):  # the env cannot be made again
+            cause = problem_of(source, env).why_stepped
+    if not (cause or sampled):
+        return "no exact scores were recorded; train with checkpoints=20"
+    return (
+        f"checkpoints hold only exact scores, and those on {chosen_env(source, env)} must be "
+        f"sampled{f' ({cause})' if cause else ''}. training_returns shows how learning went"
+    )
+
+
+def _why_no_epsilon(lines: list[_Line], settings: list[dict[str, Any]]) -> str:
+    names = ", ".join(line.label for line in lines)
+    if len(lines[0].episodes):
+        return f"there is no number `epsilon` on {names} for checkpoints to record"
+    advice = "no values of epsilon were recorded; train with checkpoints=20"
+    if any("epsilon" in each for each in settings):
+        return advice
+    return f"{advice} and an agent that keeps a number `epsilon`. It is no setting of {names}"
+
+
+def _scheduled(line: _Line, settings: dict[str, Any]) -> _Line:
+    """The line of a schedule that gives every recorded value, or else the record, marked."""
+    if np.isnan(line.values).all():
+        return line
+    total = int(line.episodes[-1])  # the last checkpoint is at the end of the run
+
+    def values(schedule: Schedule, episodes: Floats) -> Floats:
+        return np.array([schedule.at(int(episode) - 1, total) for episode in episodes])
+
+    for name in sorted(settings, key=lambda name: name != "epsilon"):
+        try:
+            schedule = Schedule.parse(settings[name])
+        except (TypeError, ValueError):
+            continue
+        # Another constant, such as a floor, can match checkpoints that all came after the decay.
+        eligible = name == "epsilon" or schedule.start != schedule.end
+        if eligible and np.allclose(line.values, values(schedule, line.episodes), 1e-9, 0):
+            evenly, early = (space(1, total, _MOST_POINTS) for space in (np.linspace, np.geomspace))
+            episodes = np.unique(np.round([*evenly, *early, *line.episodes]))
+            return _Line(line.label, episodes, values(schedule, episodes)[None])
+    return replace(line, marked=True)
 
 
 def _draw(title: str, quantity: str, lines: list[_Line]) -> tuple[Figure, Axes]:
@@ -141,7 +217,7 @@ def _draw(title: str, quantity: str, lines: list[_Line]) -> tuple[Figure, Axes]:
     for line, colour, width in zip(lines, COLOURS, np.linspace(2.8, 1.2, len(lines)), strict=False):
         if np.isnan(line.values).all():
             continue
-        marker = "o" if len(line.episodes) == 1 else None
+        marker = "o" if line.marked or len(line.episodes) == 1 else None
         handles += axes.plot(
             line.episodes, line.values.mean(axis=0), color=colour, marker=marker, lw=width
         )
