@@ -18,6 +18,30 @@ def test_any_text_gives_a_maze_or_our_error(text, framed):
         assert layout.letters.count("S") == 1 and len(set(map(len, layout.rows))) == 1
 
 
+@st.composite
+def typed_mazes(draw):
+    """The rows of a maze, and a text of it in which each cell and line has a style of its own."""
+    rows = draw(layouts().filter(lambda rows: len(rows) > 1))
+    text = draw(st.sampled_from(["", "\ufeff", "\n"]))
+    for row in rows:
+        spellings = ([cell, cell.lower(), *("Ff" if cell == "." else "")] for cell in row)
+        cells = [draw(st.sampled_from(each)) for each in spellings]
+        text += draw(st.sampled_from(["", " ", "\t", ",", ";", " , "])).join(cells)
+        text += draw(st.sampled_from(["\n", "\r\n", "\r", " \n\n"]))
+    return rows, text
+
+
+@given(typed_mazes(), st.data())
+def test_a_maze_of_several_rows_is_read_whole_and_a_damaged_one_refused(maze, data):
+    rows, text = maze
+    assert list(parse_maze(text).rows) == rows
+    cells = [place for place, letter in enumerate(text) if letter in "ABHXFGabhxfg.#"]
+    place = data.draw(st.sampled_from(cells))
+    for damage, message in [("S", "second start"), ("?", "unknown"), (text[place] * 2, "ragged")]:
+        with pytest.raises(MazeError, match=message):
+            parse_maze(text[:place] + damage + text[place + 1 :])
+
+
 @given(
     layouts(),
     st.sampled_from(["", " ", "\t", ",", ";", " , "]),
