@@ -36,7 +36,7 @@ def mean(values: Sequence[float]) -> Estimate:
 
 
 def interquartile_mean(values: Sequence[float]) -> Estimate:
-    """The mean of the middle half, with Yuen's (1974) t interval for a trimmed mean."""
+    """The mean of the middle half, with Yuen's t interval for a trimmed mean."""
     sample, cut = np.sort(np.array(values, np.float64)), len(values) // 4
     if cut == 0:
         return mean(values)
