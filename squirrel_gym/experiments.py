@@ -13,7 +13,7 @@ from .files import FilePath
 from .mdp.trust import Env
 from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
-from .studies.pools import open_pool
+from .studies.pools import PoolClosedError, open_pool
 from .studies.reading import read_store, record_last_report
 from .studies.results import Results
 from .studies.runner import run_plan
@@ -110,7 +110,11 @@ def study(
     path = None if out is None else Path(out, FILE_NAME)
     with open_pool(workers, scheduler, executor) as pool, closing(Store(path)) as store:
         record_last_report(store)
-        results = run_plan(plan, store, pool, progress)
+        try:
+            results = run_plan(plan, store, pool, progress)
+        except PoolClosedError as error:
+            kept = f". The runs that finished are in {path}; run it again to resume" * bool(path)
+            raise ConnectionError(f"{error}{kept}") from error
         _write_folder(results, store)
     for note in results.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)

@@ -59,12 +59,13 @@ class EnvChoice:
     #: None if the env's table says all that there is to say.
     code: Identity | None
     pickled: Pickled
+    is_by_id: bool
 
     @classmethod
-    def of(cls, label: str, env: Env, study: str) -> "EnvChoice":
+    def of(cls, label: str, env: Env, is_by_id: bool, study: str) -> "EnvChoice":
         problem = Problem(env)
         identity, code = identify_env(problem)
-        return cls(label, problem, code, Pickled.of(env, identity, code, study))
+        return cls(label, problem, code, Pickled.of(env, identity, code, study), is_by_id)
 
     def facts(self) -> dict[str, Any]:
         problem = self.problem

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass, replace
 
 from ..compiler.failures import CompileError
@@ -112,6 +112,8 @@ class Dispatcher:
                         arrived.append((setup, answer))
                 elif isinstance(error, CompileError):
                     refusal = error
+                elif isinstance(error, CancelledError):
+                    refusal = self._pool.closed()
                 elif not alone:
                     suspects.append((backlog, job))
                 elif len(batch.seeds) > 1:

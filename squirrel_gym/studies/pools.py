@@ -9,13 +9,17 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ..validation import check_integer
 from .surroundings import Surroundings
 
 _IDLE_SECONDS = 300
+
+
+class PoolClosedError(Exception):
+    """No run is at fault."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,8 @@ class Pool:
     renew: Callable[[], None] | None = None
     surroundings: Surroundings | None = None
 
-    def closed(self) -> ConnectionError:
-        return ConnectionError(f"{self.name} was closed before the study had finished")
+    def closed(self) -> PoolClosedError:
+        return PoolClosedError(f"{self.name} was closed before the study had finished")
 
 
 @contextmanager
@@ -97,10 +101,19 @@ def _dask_pool(address: str, size: int | None) -> Iterator[Pool]:
     with Client(address, timeout=10, set_as_default=False) as client:
         name = f"the Dask cluster at {address}"
 
+        def connected() -> Any:
+            if client.status != "running":
+                raise pool.closed()
+            return client
+
         @lru_cache(maxsize=1)
         def threads(second: int) -> int:
-            return max(1, sum(client.nthreads().values()))
+            try:
+                return size or max(1, sum(connected().nthreads().values()))
+            except OSError as error:
+                raise pool.closed() from error
 
         # joblib's Dask backend hangs when a worker dies; this executor fails only the one future.
-        executor = client.get_executor(pure=False)
-        yield Pool(lambda: executor, lambda: size or threads(int(time.monotonic())), name)
+        executor = partial(Client.get_executor, pure=False)
+        pool = Pool(lambda: executor(connected()), lambda: threads(int(time.monotonic())), name)
+        yield pool

@@ -85,12 +85,12 @@ class _Runner:
         self._execute(list(backlogs.values()), count)
 
     def complete_example(self, record: SetupRecord, seed: int, arrays: dict[str, object]) -> None:
-        """Store what plots need: one run's policy and, if its env may be lost, its test returns."""
+        """Store what plots need: one run's policy, and any test returns that need its env."""
         setup = self._setups[record]
         if not arrays:
             self._execute([Backlog(setup, deque([seed]), needs_example=True)], lambda runs: None)
             arrays |= self._store.example(record.key)
-        may_be_lost = setup.env.code is not None or setup.env.problem.env_id is None
+        may_be_lost = setup.env.code or (self._store.path and not setup.env.is_by_id)
         if arrays and may_be_lost and "test_returns" not in arrays:
             materials = originals(setup)
             with materials.borrowed():

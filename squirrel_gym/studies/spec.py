@@ -270,7 +270,7 @@ def _env_choices(entries: list[_EnvEntry], study: str) -> list[EnvChoice]:
                 by_id = isinstance(entry.env, str)
                 env = make_env(entry.env, entry.args, limit) if by_id else entry.env
                 label = distinct_label(_env_label(entry, env, limit), choices)
-                choices[label] = EnvChoice.of(label, env, study)
+                choices[label] = EnvChoice.of(label, env, by_id, study)
     return list(choices.values())
 
 

@@ -45,7 +45,7 @@ def note_new_modules() -> None:
 
 
 def outdated_module() -> str | None:
-    """The file of a module that has been edited since it was imported, or that another now hides."""
+    """The file of a module that was edited after its import, or that another now hides."""
     PathFinder.invalidate_caches()
     for name, (file, stamp) in list(_stamps.items()):
         spec = None if "." in name else PathFinder.find_spec(name)

@@ -1,9 +1,8 @@
 """One run in progress: an agent, its world, and the engine that drives them."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,53 +12,17 @@ from ..compiler.failures import CompileError
 from ..compiler.worlds import table_world
 from ..global_random import GlobalRandom
 from ..mdp.problem import Problem
-from ..mdp.stepping import SteppedWorld, action_number
+from ..mdp.stepping import SteppedWorld
 from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Scope
 from ..plugins.loop import Loop, make_loop
 from ..validation import check_integer, check_names
+from .recording import RecordingWorld
 
 ENGINES = ("auto", "compiled", "stepwise")
 DEFAULT_EPISODES, MAX_EPISODES = 10_000, 100_000_000
 # The loop runs in slices of about this length, so that Ctrl-C and the progress bar work.
 _SLICE_SECONDS, _FIRST_SLICE = 0.05, 100
-# Bounds the memory, at about 50 MB, that an env with very many outcomes can take.
-_MOST_OUTCOMES = 200_000
-
-
-class RecordingWorld(SteppedWorld):
-    """Keeps a tally of its steps, so that a policy can be judged without stepping the env again."""
-
-    def __init__(self, problem: Problem, seed: int) -> None:
-        super().__init__(problem, seed)
-        self.starts: Counter[int] = Counter()
-        #: For each (state, action, next state, terminated): how often, and the total reward.
-        self.outcomes: dict[tuple[int, int, int, bool], list[float]] = {}
-        #: For each state that an episode ended in, whether that was a success, if known.
-        self.endings: dict[int, bool | None] = {}
-        self.truncates = self.overflowed = False
-
-    def reset(self) -> int:
-        state = super().reset()
-        self.starts[state] += 1
-        return state
-
-    def step(self, state: int, action: int) -> tuple[int, float, bool, bool]:
-        next_state, reward, terminated, truncated = result = super().step(state, action)
-        outcome = state, action_number(action), next_state, terminated
-        if tally := self.outcomes.get(outcome):
-            tally[0] += 1
-            tally[1] += reward
-        elif len(self.outcomes) < _MOST_OUTCOMES:
-            self.outcomes[outcome] = [1, reward]
-        else:
-            self.overflowed = True
-        if terminated and not self.overflowed and not self.endings.get(next_state):
-            self.endings[next_state] = None
-            with suppress(Exception):  # training does not rest on the env's word on success
-                self.endings[next_state] = self.succeeded(next_state)
-        self.truncates |= truncated
-        return result
 
 
 def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:

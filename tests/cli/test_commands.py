@@ -11,7 +11,7 @@ def test_compare_with_no_arguments(command):
     status, out, _ = command("compare")
     assert status == 0 and "120 new" in out and out.count("Return [95% interval]") == 3
     assert all(
-        text in out for text in ("210.0 [210.0, 210.0]", "153.7", "0.7442", "expected-sarsa")
+        text in out for text in ("210.0 (all 10 seeds)", "153.7", "0.7442", "expected-sarsa")
     )
 
 

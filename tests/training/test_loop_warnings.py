@@ -4,7 +4,7 @@ import pytest
 from support import Plain, python, table_env
 
 import squirrel_gym as sg
-from squirrel_gym.training import live_run
+from squirrel_gym.training import recording
 
 
 class Opaque(gym.Env):
@@ -152,7 +152,7 @@ def test_a_vast_step_limit_is_not_waited_for():
 def test_a_record_that_lacks_some_steps_is_no_evidence(monkeypatch):
     env = Opaque(table_env(choice(stay(), end(1.0), end(2.0), end(3.0)), step_limit=10))
     assert loop_notes(Fixed, env, episodes=100)
-    monkeypatch.setattr(live_run, "_MOST_OUTCOMES", 3)
+    monkeypatch.setattr(recording, "_MOST_OUTCOMES", 3)
     assert not loop_notes(Fixed, env, episodes=100)
 
 
