@@ -1,5 +1,6 @@
 import os
 
+import old_gymnasium
 import pytest
 from hypothesis import settings
 
@@ -10,6 +11,30 @@ os.environ["SDL_AUDIODRIVER"] = "dummy"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+old_gymnasium.adapt()
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        old_gymnasium.skip_if_env_is_missing(item)
+
+
+class Clock:
+    """Stands in for the `time` module. Only sleeping takes time."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+@pytest.fixture
+def clock():
+    return Clock()
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 from hypothesis import strategies as st
+from old_gymnasium import installed_id
 
 import squirrel_gym as sg
 from squirrel_gym.checks.probes import ProbeEnv
@@ -58,7 +59,8 @@ def sample_agents():
 
 
 def python(*arguments, cwd=None, check=True, **variables):
-    command, env = [sys.executable, *map(str, arguments)], os.environ | variables
+    words = (installed_id(str(argument)) for argument in arguments)
+    command, env = [sys.executable, *words], os.environ | variables
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=170)
     assert not check or done.returncode == 0, done.stderr
     return done

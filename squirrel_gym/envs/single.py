@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
 from ..maze import maps
 from ..maze.layout import HOME
@@ -35,6 +36,7 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
         self.dynamics = build_dynamics(self.fixed_map, options)
         self.observation_space = gym.spaces.Discrete(self.dynamics.n_states)
         self.action_space = gym.spaces.Discrete(N_MOVES)
+        self.metadata = dict(self.metadata)  # users and vector envs write into it
         self.render_mode = render_mode
         self.renderer = Renderer(self.dynamics, render_mode)
         self._view_tables()
@@ -87,7 +89,7 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
     def render(self) -> Any:
         if not self._started:
             raise gym.error.ResetNeeded("call reset() before render()")
-        return self.renderer.render(self.scene)
+        return self.renderer.render(self.scene, self.metadata.get("render_fps"))
 
     def close(self) -> None:
         self.renderer.close()
@@ -101,6 +103,20 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
     @property
     def table(self) -> Table:
         return self.dynamics.table
+
+    @property
+    def table_recipe(self) -> list[NDArray[Any]] | None:
+        """All that decides the table, start and goals, unless a subclass has its own of those."""
+        names = "table", "initial_state_distrib", "goal_states"
+        if any(getattr(type(self), name) is not getattr(SquirrelMazeEnv, name) for name in names):
+            return None
+        dynamics, layout = self.dynamics, self.dynamics.layout
+        return [
+            np.frombuffer(layout.letters.encode(), np.uint8),
+            np.array([*layout.shape, self._start, dynamics.n_states], np.int64),
+            np.array([(each.reward, each.terminated) for each in dynamics.effects], np.float64),
+            dynamics.slip_chances,
+        ]
 
     @cached_property
     def P(self) -> ToyTextP:

@@ -91,7 +91,10 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         self._seed(seed)
         self._started = True
         self._observations = np.where(mask, self._start, self._observations)
-        return self._observations.copy(), self._restart(mask)
+        info = self._restart(mask)
+        if self.render_mode == "human":
+            self.render()
+        return self._observations.copy(), info
 
     def step(self, actions: Integers) -> tuple[Integers, Floats, Flags, Flags, dict[str, Any]]:
         if not self._started or (self._manual and self._states.max() == self._ended):
@@ -139,7 +142,7 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         if not self._started:
             raise gym.error.ResetNeeded("call reset() before render()")
         shown = self._scenes[:1] if self.render_mode == "human" else self._scenes
-        frames = [self.renderer.render(scene) for scene in shown]
+        frames = [self.renderer.render(scene, self.metadata.get("render_fps")) for scene in shown]
         return (*frames, *[None] * (self.num_envs - len(frames)))
 
     def close_extras(self, **kwargs: Any) -> None:

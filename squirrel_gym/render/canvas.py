@@ -64,8 +64,9 @@ def write(
     words = [_word(word, size, colour) for word in text.split()]
     gap = size // 5
     x -= round(align * (sum(word.get_width() + gap for word in words) - gap))
+    top = y - _word("x", size, colour).get_height() // 2  # plain pygame's words vary in height
     for word in words:
-        surface.blit(word, (x, y - word.get_height() // 2))
+        surface.blit(word, (x, top))
         x += word.get_width() + gap
 
 

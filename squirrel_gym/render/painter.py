@@ -90,7 +90,7 @@ class Painter:
     def _tile(self, letter: str, shade: int) -> Frame:
         pixels = np.zeros((self.tile, self.tile, 3), np.uint8)
         for name in (("light grass", "dark grass")[shade], letter):
-            surface_of(pixels).blit(sprite(name, self.tile))
+            surface_of(pixels).blit(sprite(name, self.tile), (0, 0))
         return pixels
 
     def _paint_map(self) -> Frame:

@@ -34,13 +34,14 @@ class Renderer:
             self._painter = Painter(self.dynamics)
         return self._painter
 
-    def render(self, scene: Scene) -> Any:
+    def render(self, scene: Scene, fps: float | None) -> Any:
+        """Only a window heeds `fps`. As with pygame's clock, 0 sets no limit."""
         if self.mode == "rgb_array":
             return self.painter.frame(scene)
         if self.mode == "ansi":
             return self._text(scene)
         if self.mode == "human":
-            self._animate(scene)
+            self._animate(scene, fps)
         else:
             gym.logger.warn(
                 "render() needs a render_mode, such as gym.make(..., render_mode='ansi')"
@@ -61,13 +62,13 @@ class Renderer:
         rows = [" ".join(letters[i : i + n_cols]) for i in range(0, layout.n_cells, n_cols)]
         return "\n".join([*rows, "  ".join([*scene.status, scene.slip]).rstrip(), ""])
 
-    def _animate(self, scene: Scene) -> None:
+    def _animate(self, scene: Scene, fps: float | None) -> None:
         from .window import Window
 
         if self._window is None:
             self._window = Window("Squirrel maze", self.painter.size)
         # A window that the user has closed stays closed, and the program runs on at full speed.
-        seconds = 0.0 if scene == self._shown else 1 / FRAMES_PER_SECOND
+        seconds = 1 / fps if fps and scene != self._shown else 0.0
         self._window.animate(lambda progress: self.painter.frame(scene, progress), seconds)
         self._shown = scene
 

@@ -4,9 +4,13 @@ import os
 import time
 from collections.abc import Callable
 from typing import ClassVar
-from weakref import WeakValueDictionary
+from weakref import WeakSet
 
 from .canvas import Frame, pygame, surface_of
+
+# isort: split
+# Plain pygame has several windows only here, and pygame-ce offers the same names.
+from pygame._sdl2 import video
 
 REFRESH_SECONDS = 1 / 60
 
@@ -16,67 +20,109 @@ class NoDisplayError(RuntimeError):
 
 
 class Window:
+    """Showing frames leaves pygame's events to the program, whose own loop may want them."""
+
     # pygame has one event queue, so whichever window reads it serves all of them.
-    _open: ClassVar[WeakValueDictionary[int, "Window"]] = WeakValueDictionary()
+    _open: ClassVar[WeakSet["Window"]] = WeakSet()
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
         self.closed = False
         self._title, self._size = title, size
-        self._keys: list[str] = []
         self._create()
 
     def _create(self) -> None:
+        if not pygame.display.get_init():
+            self._release_all()
         _start_display()
         room = pygame.display.get_desktop_sizes()[0]
         scale = min(1.0, *(0.9 * have / need for have, need in zip(room, self._size, strict=True)))
         size = max(1, round(self._size[0] * scale)), max(1, round(self._size[1] * scale))
-        self._window = pygame.Window(self._title, size, resizable=True)
-        self._id = self._window.id
-        self._open[self._id] = self
-        pygame.register_quit(self._open.clear)
+        self._window = video.Window(self._title, size, resizable=True)
+        # In software, as a graphics card's context would not outlive pygame.display.quit().
+        self._screen = video.Renderer(self._window, accelerated=0)
+        self._quit_was_waiting = pygame.event.peek(pygame.QUIT)
+        self._open.add(self)
+        pygame.register_quit(self._release_all)
 
     def show(self, frame: Frame) -> None:
-        """Show `frame` as large as fits, and read the events that have arrived."""
+        """Show `frame` as large as fits, and obey the close button."""
         if self.closed:
             return
-        if self._open.get(self._id) is not self:  # another env has called pygame.quit()
+        if self not in self._open or not pygame.display.get_init():  # another env has quit pygame
             self._create()
-        screen, picture = self._window.get_surface(), surface_of(frame)
-        place = picture.get_rect().fit(screen.get_rect())
-        screen.fill("black")
-        screen.blit(pygame.transform.smoothscale(picture, place.size), place)
-        self._window.flip()
-        self._read_events()
+        picture = surface_of(frame)
+        place = picture.get_rect().fit(pygame.Rect((0, 0), self._window.size))
+        if place.size != picture.get_size():
+            picture = pygame.transform.smoothscale(picture, (max(1, place.w), max(1, place.h)))
+        self._screen.draw_color = pygame.Color("black")
+        self._screen.clear()
+        video.Texture.from_surface(self._screen, picture).draw(dstrect=place)
+        self._screen.present()
+        self._notice_closing()
 
     def animate(self, draw: Callable[[float], Frame], seconds: float) -> None:
-        """Show `draw(progress)` as progress goes from 0 to 1 over `seconds`."""
-        start, progress = time.monotonic(), 0.0
+        """Show `draw(progress)` as progress goes from 0 to 1, and return after `seconds`."""
+        now = start = time.monotonic()
+        progress = 0.0
         while progress < 1 and not self.closed:
-            progress = min(1.0, (time.monotonic() - start) / seconds) if seconds else 1.0
+            until = min(now + REFRESH_SECONDS, start + seconds)
+            progress = (until - start) / seconds if until < start + seconds else 1.0
             self.show(draw(progress))
-            if progress < 1:
-                time.sleep(REFRESH_SECONDS)
+            time.sleep(max(0.0, until - time.monotonic()))
+            now = time.monotonic()
 
     def pressed_keys(self) -> list[str]:
-        """The names of the keys pressed since the last call."""
-        keys, self._keys = self._keys, []
-        return keys
+        """The names of the keys pressed since the last call. This empties pygame's event queue."""
+        if self not in self._open:
+            return []
+        events = pygame.event.get()
+        for event in events:
+            self._obey(event)
+        keys = (event for event in events if event.type == pygame.KEYDOWN and self._receives(event))
+        return [pygame.key.name(event.key) for event in keys]
 
     def close(self) -> None:
-        if not self.closed and self._open.pop(self._id, None) is self:
-            self._window.destroy()
+        self._release()
         self.closed = True
 
-    def _read_events(self) -> None:
-        for event in pygame.event.get():
-            source = getattr(event, "window", None)
-            for window in list(self._open.values()):
-                if source is not None and source is not window._window:
-                    continue
-                if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-                    window.close()
-                elif event.type == pygame.KEYDOWN:
-                    window._keys.append(pygame.key.name(event.key))
+    def _release(self) -> None:
+        if self in self._open:
+            self._open.remove(self)
+            del self._screen  # before its window
+            self._window.destroy()
+
+    @classmethod
+    def _release_all(cls) -> None:
+        """Let go before the display starts again, when new windows may take the old addresses."""
+        for window in list(cls._open):
+            window._release()
+
+    def _notice_closing(self) -> None:
+        # Only by taking an event can one see which window it is for.
+        for event in pygame.event.get(pygame.WINDOWCLOSE):
+            if not self._obey(event):
+                pygame.event.post(event)
+        # A QUIT that nobody has read since before this window opened was meant for another.
+        waiting = pygame.event.peek(pygame.QUIT)
+        if waiting and not self._quit_was_waiting:
+            self.close()
+        self._quit_was_waiting = waiting
+
+    def _obey(self, event: pygame.event.Event) -> bool:
+        """Close the windows that `event` asks to close, and return whether there were any."""
+        if event.type == pygame.WINDOWCLOSE:
+            windows = [w for w in self._open if getattr(event, "window", None) is w._window]
+        elif event.type == pygame.QUIT and not self._quit_was_waiting:
+            windows = list(self._open)
+        else:
+            return False
+        for window in windows:
+            window.close()
+        return bool(windows)
+
+    def _receives(self, event: pygame.event.Event) -> bool:
+        source = getattr(event, "window", None)
+        return source is None or source is self._window
 
 
 def _start_display() -> None:
