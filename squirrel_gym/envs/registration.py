@@ -2,6 +2,8 @@
 
 import gymnasium as gym
 
+from .vector_choice import use_maze_spec
+
 _STOCHASTIC = {"slip": 0.3}
 _CLASSIC = {"regrow_acorns": True, "hunters_end_episode": False}
 
@@ -32,3 +34,4 @@ def register_envs() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
+        use_maze_spec(env_id)

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -94,3 +97,31 @@ def test_async_with_spawn():
     envs.reset(seed=0)
     assert envs.step(np.array([0, 2]))[0].tolist() == [13, 8]
     envs.close()
+
+
+@pytest.mark.parametrize("env_id", [*MAZE_IDS, "squirrel_gym:SquirrelMaze-v0"])
+def test_make_vec_takes_wrappers_as_it_does_for_the_lake(env_id):
+    def double(env):
+        return gym.wrappers.TransformReward(env, lambda reward: 2 * reward)
+
+    envs = gym.make_vec(env_id, 3, wrappers=[double], slip=0, rewards={"away": -7})
+    for each in (envs, gym.make_vec(envs.spec)):
+        each.reset(seed=0)
+        assert each.step(np.array([1, 1, 1]))[1].tolist() == [-14] * 3
+    assert type(gym.make_vec(env_id, 3, wrappers=[])).__module__.startswith("squirrel_gym")
+
+
+def test_make_vec_takes_vector_kwargs_unless_our_vector_env_is_insisted_on():
+    modes = AutoresetMode.SAME_STEP, AutoresetMode.DISABLED
+    made = [gym.make_vec("SquirrelMaze-v0", vector_kwargs={"autoreset_mode": m}) for m in modes]
+    assert tuple(envs.metadata["autoreset_mode"] for envs in made) == modes
+    with pytest.raises(gym.error.Error, match="with the wrappers argument"):
+        gym.make_vec("SquirrelMaze-v0", 2, "vector_entry_point", wrappers=[gym.Wrapper])
+
+
+def test_a_registered_spec_copies_like_any_other():
+    spec = gym.spec("SquirrelMaze-stoch-v0")
+    copies = copy.deepcopy(spec), pickle.loads(pickle.dumps(spec)), spec.from_json(spec.to_json())
+    for twin in copies:
+        assert twin == spec == twin and twin.kwargs is not spec.kwargs
+        assert twin.vector_entry_point == "squirrel_gym.envs.vector:SmallMazeVectorEnv"
