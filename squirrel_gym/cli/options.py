@@ -86,6 +86,19 @@ def out(help: str, required: bool = False) -> Callable[[Command], Command]:
     return click.option("--out", type=folder, metavar="FOLDER", required=required, help=help)
 
 
+def picture(flag: str, suffix: str, help: str) -> Callable[[Command], Command]:
+    """A file of one format, which is never written under the name of another."""
+
+    def check(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+        if name and Path(name).suffix.lower() not in ("", suffix):
+            cure = Path(name).with_suffix(suffix)
+            raise click.BadParameter(f"it writes only {suffix[1:].upper()}, so name it {cure}")
+        return name
+
+    file = click.Path(dir_okay=False)
+    return click.option(flag, type=file, metavar=f"FILE{suffix}", callback=check, help=help)
+
+
 def with_maze(
     env_id: str | None, env_args: dict[str, Any], maze: Path | None
 ) -> tuple[str, dict[str, Any]]:

@@ -83,9 +83,7 @@ def train(
 @click.argument("env", required=False)
 @options.env
 @click.option("--gamma", default=0.99, help="The discount.")
-@click.option(
-    "--plot", type=click.Path(dir_okay=False), metavar="FILE", help="Draw the policy as a PNG."
-)
+@options.picture("--plot", ".png", "Draw the policy.")
 @options.as_json
 def solve(
     env: str | None,

@@ -25,9 +25,7 @@ _FRAMES = {"render_mode": "rgb_array"}
 )
 @click.option("--speed", type=click.FloatRange(0.25, 64), default=3.0, help="Steps a second.")
 @click.option("--overlay", is_flag=True, help="Start with the policy's arrows and values shown.")
-@click.option(
-    "--gif", type=click.Path(dir_okay=False), metavar="FILE", help="Record; needs no display."
-)
+@options.picture("--gif", ".gif", "Record; needs no display.")
 def watch(
     source: str,
     env: str | None,

@@ -2,7 +2,7 @@
 
 import io
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -21,6 +21,9 @@ MOST_GIF_STEPS = 200
 MIN_SPEED, MAX_SPEED = 0.25, 64.0
 _REST_BEATS = 3
 _GIF_FRAMES_PER_MOVE = 4
+# A GIF counts in hundredths of a second, and browsers show a frame of one hundredth for ten.
+_SHORTEST_GIF_FRAME = 2
+_MOST_SECONDS_CAUGHT_UP = 0.25
 
 
 class Playback:
@@ -83,22 +86,32 @@ class Playback:
             while not self.finished and not window.closed:
                 beats = (time.monotonic() - moved) * self.speed
                 window.show(self.frame(min(1.0, 1.3 * beats), self._caption()))
-                steps = sum(map(self.press, window.pressed_keys()))
-                due = not self.paused and beats >= (_REST_BEATS if self.stage.over else 1)
-                for _ in range(steps or due):
+                for _ in range(sum(map(self.press, window.pressed_keys()))):
                     self.advance()
                     moved = time.monotonic()
+                moved = self._keep_pace(moved)
                 time.sleep(REFRESH_SECONDS)
+
+    def _keep_pace(self, moved: float) -> float:
+        """Take the steps that have come due since `moved`, and return when the last one did."""
+        now = time.monotonic()
+        while not self.paused and not self.finished:
+            due = moved + (_REST_BEATS if self.stage.over else 1) / self.speed
+            if due > now:
+                break
+            self.advance()
+            moved = due if now - due < _MOST_SECONDS_CAUGHT_UP else now  # as after a pause
+        return moved
 
     def to_gif(self, path: FilePath) -> None:
         """Record up to `MOST_GIF_STEPS` steps. `finished` then tells whether that was all."""
         images, durations, palette = [], [], None
-        for frame, seconds in self._film():
+        for frame, hundredths in _in_gif_time(self._film()):
             image = Image.fromarray(frame)
             # One palette for all frames is quicker, and lets Pillow store only what has changed.
             palette = palette or _palette(frame)
             images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
-            durations.append(max(20, round(1000 * seconds)))
+            durations.append(10 * hundredths)
         file = io.BytesIO()
         images[0].save(
             file,
@@ -113,8 +126,10 @@ class Playback:
 
     def _film(self) -> Iterator[tuple[Frame, float]]:
         beat = 1 / self.speed
+        room = int(100 * beat / _SHORTEST_GIF_FRAME) - 1  # the frame of arrival lasts for two
+        per_move = max(1, min(_GIF_FRAMES_PER_MOVE, room))
         for _ in range(MOST_GIF_STEPS):
-            parts = _GIF_FRAMES_PER_MOVE if self.stage.animates and self.stage.steps else 1
+            parts = per_move if self.stage.animates and self.stage.steps else 1
             for part in range(1, parts):
                 yield self.frame(part / parts), beat / (parts + 1)
             rest = _REST_BEATS if self.stage.over else 2 / (parts + 1)
@@ -127,6 +142,16 @@ class Playback:
         episode = len(self.returns) + (not self.stage.over)
         pace = "paused" if self.paused else f"{self.speed:g} steps a second"
         return ", ".join(filter(None, [f"episode {episode}", self.stage.ending, pace])), KEYS
+
+
+def _in_gif_time(film: Iterable[tuple[Frame, float]]) -> Iterator[tuple[Frame, int]]:
+    """Seconds as whole hundredths. What is rounded off, or too brief to show, goes to the next."""
+    owed = 0.0
+    for frame, seconds in film:
+        owed += 100 * seconds
+        if (hundredths := round(owed)) >= _SHORTEST_GIF_FRAME:
+            owed -= hundredths
+            yield frame, hundredths
 
 
 def _palette(first: Frame) -> Image.Image:

@@ -109,3 +109,18 @@ def test_a_mistake_gets_one_line(command, words, cause):
     status, out, err = command(*words.split())
     assert status != 0 and out == ""
     assert err.startswith("Error: ") and err.count("\n") == 1 and cause in err
+
+
+@pytest.mark.parametrize(
+    "words, cure",
+    [("watch no-such-agent --gif m.mp4", "m.gif"), ("solve NoSuchEnv-v0 --plot x.pdf", "x.png")],
+)
+def test_another_formats_name_is_refused_before_any_work(command, words, cure):
+    status, _, err = command(*words.split())
+    assert status == 2 and f"name it {cure}" in err and list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["film.GIF", "film"])
+def test_a_name_that_claims_no_other_format_is_taken(command, name):
+    assert command("watch", "--episodes", 1, "--rollouts", 1, "--speed", 64, "--gif", name)[0] == 0
+    assert Path(name).read_bytes().startswith(b"GIF89a")

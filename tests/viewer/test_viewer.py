@@ -1,12 +1,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from support import UP
 
 import squirrel_gym as sg
 from squirrel_gym.mdp.problem import Problem
 from squirrel_gym.render.canvas import pygame
+from squirrel_gym.viewer import watching
 from squirrel_gym.viewer.playing import Game
 from squirrel_gym.viewer.watching import Playback
 
@@ -91,3 +92,25 @@ def test_a_gif_shows_what_the_window_would(env_id, tmp_path):
         assert film.n_frames > 5 and watched.finished
         film.seek(film.n_frames - 1)
         assert np.abs(np.asarray(film.convert("RGB"), int) - watched.frame(1)).mean() < 5
+
+
+@pytest.mark.parametrize("env_id", ["SquirrelMaze-v0", "CliffWalking-v1"])
+@pytest.mark.parametrize("speed", [0.25, 3, 7, 24, 50, 64])
+def test_a_gif_plays_at_the_speed_asked_for(env_id, speed, tmp_path):
+    watched = show(env_id, rollouts=2, speed=speed)
+    watched.to_gif(tmp_path / "film.gif")
+    with Image.open(tmp_path / "film.gif") as film:
+        delays = [frame.info["duration"] for frame in ImageSequence.Iterator(film)]
+        assert np.abs(np.asarray(film.convert("RGB"), int) - watched.frame(1)).mean() < 5
+    # A step takes a beat and an ending three. A maze's last move is shown before its ending.
+    beats = 2 * (watched.stage.steps + 3)
+    assert beats <= (sum(delays) + 5) / 1000 * speed <= beats + 2
+    assert min(delays) >= 20  # browsers slow down anything shorter
+
+
+@pytest.mark.parametrize("speed", [24, 64])
+def test_the_window_plays_at_the_speed_asked_for(speed, clock, monkeypatch):
+    monkeypatch.setattr(watching, "time", clock)
+    watched = show(rollouts=3, speed=speed)
+    watched.in_window("test")
+    assert clock.now == pytest.approx(3 * (watched.stage.steps + 3) / speed, abs=0.04)
