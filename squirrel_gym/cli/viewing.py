@@ -42,6 +42,7 @@ def watch(
     """Watch a saved run (run.npz, or its folder), or an agent trained on the spot."""
     from ..mdp.problem import Problem
     from ..training.runs import load
+    from ..training.same_env import check_given
     from ..training.train import train
     from ..viewer.watching import MOST_GIF_STEPS, Playback
 
@@ -65,8 +66,10 @@ def watch(
             raise ValueError(f"{error}; say where to play it with --env") from error
     else:
         problem = options.open_problem(env, env_args | _FRAMES, maze, step_limit)
-    if not is_saved:
-        run = train(source, problem, episodes=episodes, seed=seed, settings=settings)
+        if is_saved:
+            check_given(run, problem, any_step_limit=step_limit is not None)
+        else:
+            run = train(source, problem, episodes=episodes, seed=seed, settings=settings)
 
     playback = Playback(problem, run.policy, run.q, seed=seed, **how)
     if gif:

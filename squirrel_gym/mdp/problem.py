@@ -9,8 +9,10 @@ import numpy as np
 
 from . import trust
 from .adapters import adapter_for
+from .digest import table_digest
 from .spaces import numbering
 from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table
+from .traits import Traits, traits_of
 from .trust import Env
 
 DEFAULT_STEP_LIMIT = 1000
@@ -54,12 +56,17 @@ class Problem:
     def detached(self, make_env: Callable[[], Env]) -> "Problem":
         """A copy that shares this table and holds no env. If it needs one, it calls `make_env`."""
         if not self.why_stepped:
-            _ = self.step_limit, self.arguments, self.goals  # read while the env is at hand
+            _ = self.step_limit, self.arguments, self.goals, self.traits  # while it is at hand
         other = object.__new__(Problem)
         vars(other).update(vars(self), _make_env=make_env)
         for name in ("env", "base"):
             vars(other).pop(name, None)
         return other
+
+    @property
+    def changing_wrappers(self) -> list[type]:
+        """The added wrappers that do more than observe."""
+        return [kind for kind in self.wrappers if kind not in trust.OBSERVING_WRAPPERS]
 
     @cached_property
     def step_limit(self) -> int:
@@ -82,6 +89,11 @@ class Problem:
         """The env's table; a ValueError says why there is none that describes it."""
         if reason := trust.why_table_misleads(self.env):
             raise ValueError(f"cannot use the table of {self.name}: {reason}")
+        return self.published_table
+
+    @cached_property
+    def published_table(self) -> Table:
+        """The table that the env gives, whether or not it describes the env."""
         if isinstance(getattr(self.base, "table", None), Table):
             return self.base.table  # type: ignore[no-any-return]
         if not hasattr(self.base, "P"):
@@ -106,9 +118,22 @@ class Problem:
         return chances
 
     @cached_property
+    def digest(self) -> str:
+        return table_digest(self)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self)
+
+    @cached_property
+    def why_untrusted(self) -> str | None:
+        """Why the env must be stepped, as far as can be said without reading its table."""
+        return trust.why_table_is_untrusted(self.env)
+
+    @cached_property
     def why_stepped(self) -> str | None:
         """Why the table cannot stand in for the env, or None if it can."""
-        reason = trust.why_table_is_untrusted(self.env)
+        reason = self.why_untrusted
         if reason is None:
             try:
                 _ = self.table, self.start

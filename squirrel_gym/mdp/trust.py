@@ -44,11 +44,16 @@ def why_table_misleads(env: Env) -> str | None:
     adapter = adapter_for(type(env.unwrapped))
     if adapter and (option := adapter.unsafe_option(env.unwrapped)):
         return f"the option {option} can change behaviour that P does not show"
+    for layer, method in replaced_methods(env):
+        return f"{method} has been replaced on this {type(layer).__name__}"
+    return None
+
+
+def replaced_methods(env: Env) -> Iterator[tuple[Env, str]]:
     for layer in layers(env):
         for method in ("step", "reset"):
             if method in vars(layer) or _is_patched(type(layer), method):
-                return f"{method} has been replaced on this {type(layer).__name__}"
-    return None
+                yield layer, method
 
 
 def _is_patched(kind: type, method: str) -> bool:

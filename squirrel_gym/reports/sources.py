@@ -9,6 +9,7 @@ from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA
 from ..studies.results import Results
 from ..training.runs import Run
+from ..training.same_env import check_given
 from ..validation import check_names
 from .figures import NothingToPlot
 
@@ -33,7 +34,11 @@ def chosen_env(source: Source, env: EnvLike | None) -> str:
 
 
 def problem_of(run: Run, env: EnvLike | None) -> Problem:
-    return as_problem(run.make_env() if env is None else env)
+    if env is None:
+        return as_problem(run.make_env())
+    problem = as_problem(env)
+    check_given(run, problem)
+    return problem
 
 
 def learned(source: Source, env: EnvLike | None) -> Learned:

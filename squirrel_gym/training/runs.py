@@ -3,7 +3,7 @@
 import io
 import json
 import platform
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -14,12 +14,16 @@ from numpy.typing import NDArray
 from ..files import FilePath, write_atomically
 from ..kit.schedules import Schedule
 from ..mdp.making import make_env
+from ..mdp.problem import Problem
 from ..mdp.trust import Env
 from ..version import VERSION
+from .same_env import check_remade
 
 FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
 _ARRAYS = ("policy", "q", "returns", "lengths", "checkpoints")
 _UNSAVED = "python object"
+# These arguments leave every step as it is.
+_PRESENTATION = ("render_mode", "max_episode_steps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,8 @@ class Run:
     why_stepwise: str | None
     notes: list[str]
     versions: dict[str, str]
+    #: What tells its env from others with the same id and arguments. Empty in files of 0.1.0.
+    env_traits: dict[str, str] = field(default_factory=dict)
 
     @property
     def episodes(self) -> int:
@@ -56,7 +62,15 @@ class Run:
         return f"<Run of {self.agent} on {self.env_id}: seed {self.seed}, {self.episodes} episodes>"
 
     def make_env(self, **changes: Any) -> Env:
-        """Make the run's env again. Only an id that is already registered is ever made."""
+        """Make the run's env again. Only an id that is already registered is ever made.
+
+        Args:
+            **changes: Arguments of the env that replace the run's, as in `slip=0.1`.
+
+        Raises:
+            ValueError: If the id and arguments do not give the env that was trained on, as after
+                its `P` was edited. Where that is in doubt, there is a warning instead.
+        """
         if self.wrappers:
             raise ValueError(f"the run's env was wrapped in {', '.join(self.wrappers)}")
         if self.env_id is None or self.env_id not in gym.registry:
@@ -65,7 +79,18 @@ class Run:
             )
         if _UNSAVED in json.dumps(as_json(self.env_args)):
             raise ValueError("the run's env had arguments that a file cannot hold")
-        return make_env(self.env_id, {**self.env_args, **changes}, self.step_limit)
+        shown = {name: changes.pop(name) for name in _PRESENTATION if name in changes}
+        env = make_env(self.env_id, self.env_args | shown | changes, self.step_limit)
+        if not changes:
+            check_remade(self, Problem(env), changed=False)
+            return env
+        try:
+            original = make_env(self.env_id, self.env_args, self.step_limit)
+        except Exception:  # the changes may be the cure, such as the new path of a file
+            return env
+        with original:
+            check_remade(self, Problem(original), changed=True)
+        return env
 
     def save(self, path: FilePath) -> None:
         """Write the run as a NumPy archive, in one step and without pickle."""
@@ -88,7 +113,8 @@ def load(path: FilePath) -> Run:
                 header = json.loads(archive["header"].tobytes())
                 is_ours, version = header["format"] == FORMAT, header["version"]
                 if is_ours and version == FORMAT_VERSION:
-                    return _checked({**header, **{name: archive.get(name) for name in _ARRAYS}})
+                    arrays = {name: archive.get(name) for name in _ARRAYS}
+                    return _checked({"env_traits": {}, **header, **arrays})
         except Exception as error:  # damage surfaces as zip, zlib, NumPy and JSON errors alike
             raise ValueError(f"{path} is damaged or is not a saved run ({error})") from error
     if not is_ours:
@@ -97,20 +123,20 @@ def load(path: FilePath) -> Run:
 
 
 def _checked(parts: dict[str, Any]) -> Run:
-    for field in fields(Run):
-        part, kind = parts[field.name], field.type
-        if field.name in _ARRAYS:
-            dimensions = {"policy": (1, 2), "q": (2,), "checkpoints": (2,)}.get(field.name, (1,))
-            absent = part is None and field.name == "q"
+    for each in fields(Run):
+        part, kind = parts[each.name], each.type
+        if each.name in _ARRAYS:
+            dimensions = {"policy": (1, 2), "q": (2,), "checkpoints": (2,)}.get(each.name, (1,))
+            absent = part is None and each.name == "q"
             valid = absent or (np.ndim(part) in dimensions and part.dtype.kind in "iufb")
         else:
             origin = get_origin(kind)
             valid = isinstance(part, origin if origin in (dict, list) else kind)  # type: ignore[arg-type]
         if not valid:
-            raise ValueError(f"its {field.name} is missing or of the wrong kind")
+            raise ValueError(f"its {each.name} is missing or of the wrong kind")
     if len(parts["returns"]) != len(parts["lengths"]):
         raise ValueError("its returns and lengths differ in number")
-    return Run(**{field.name: parts[field.name] for field in fields(Run)})
+    return Run(**{each.name: parts[each.name] for each in fields(Run)})
 
 
 def as_json(value: Any) -> Any:

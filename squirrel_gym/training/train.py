@@ -9,7 +9,7 @@ from ..mdp.making import EnvLike, as_problem
 from ..mdp.policies import as_probabilities
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
-from ..mdp.trust import OBSERVING_WRAPPERS
+from ..mdp.traits import lasting_traits
 from ..plugins.contract import complete_settings, defaults_of, merge_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
 from .checkpoints import train_with_checkpoints
@@ -50,6 +50,7 @@ def train(
     """
     cls, problem = find_agent(agent), as_problem(env)
     settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
+    _ = problem.traits  # read now, before training can change the env
     with caller_paused():
         live = LiveRun(cls, problem, episodes, seed, engine, settings)
         with progress_bar("Episodes", episodes, progress) as report:
@@ -70,7 +71,6 @@ def _finished_run(
 ) -> Run:
     policy, q = live.policy(), live.q()
     as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
-    wrappers = (kind for kind in problem.wrappers if kind not in OBSERVING_WRAPPERS)
     return Run(
         policy=policy,
         q=q,
@@ -82,10 +82,11 @@ def _finished_run(
         seed=int(seed),
         env_id=problem.env_id,
         env_args=dict(problem.arguments),
-        wrappers=[kind.__name__ for kind in wrappers],
+        wrappers=[kind.__name__ for kind in problem.changing_wrappers],
         step_limit=problem.step_limit,
         engine=live.engine,
         why_stepwise=live.why_stepwise,
         notes=diagnose(live, policy, q, problem),
         versions=versions(),
+        env_traits=lasting_traits(problem),
     )
