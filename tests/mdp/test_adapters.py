@@ -5,6 +5,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv, TaxiEnv, frozen_lake
+from old_gymnasium import installed_id
 from support import Plain
 
 import squirrel_gym as sg
@@ -47,6 +48,46 @@ def test_safe_options_keep_the_table(env_id, options):
     assert as_problem(gym.make(env_id, **options)).why_stepped is None
 
 
+class Draws:
+    """Stands in for a generator: gives one number, and counts how often it was asked."""
+
+    def __init__(self, number):
+        self.number, self.count = number, 0
+
+    def random(self):
+        self.count += 1
+        return self.number
+
+
+@pytest.mark.parametrize(
+    "env_id, options",
+    [
+        ("FrozenLake-v1", {}),
+        ("FrozenLake8x8-v1", {"is_slippery": False}),
+        ("FrozenLake-v1", {"success_rate": 0.5, "reward_schedule": (5, -1, 0)}),
+        ("CliffWalking-v1", {}),
+        ("CliffWalking-v1", {"is_slippery": True}),
+        ("Taxi-v4", {}),
+        ("Taxi-v4", {"is_rainy": True}),
+        ("Taxi-v4", {"is_rainy": True, "rainy_probability": 0.6, "fickle_probability": 1.0}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*out of date")
+def test_the_installed_gymnasium_gives_every_outcome_that_its_table_lists(env_id, options):
+    problem = as_problem(gym.make(installed_id(env_id), **options))
+    env, table = problem.base, problem.table
+    assert problem.why_stepped is None
+    for state in np.flatnonzero(problem.start):
+        env.np_random = draws = Draws(problem.start[:state].sum() + problem.start[state] / 2)
+        assert (env.reset()[0], draws.count) == (state, 1)
+    for outcome, pair in enumerate(table.pair.tolist()):
+        passed = table.probability[table.offsets[pair] : outcome].sum()
+        env.np_random = draws = Draws(passed + table.probability[outcome] / 2)
+        env.s, action = divmod(pair, table.n_actions)
+        listed = table.next_state[outcome], table.reward[outcome], table.terminated[outcome]
+        assert (*env.step(action)[:4], draws.count) == (*listed, False, 1)
+
+
 def test_an_unknown_option_is_stepped_unless_it_is_known_to_be_at_its_default(windy_lake):
     assert as_problem(gym.make("FrozenLake-v1")).why_stepped is None
     assert as_problem(gym.make("FrozenLake-v1", wind=0)).why_stepped is None
@@ -60,7 +101,7 @@ def test_an_option_counts_however_it_was_set():
         def __init__(self, colour="red", **options):
             super().__init__(**options)
 
-    changed = gym.make("Taxi-v4")
+    changed = gym.make("Taxi-v4", fickle_passenger=False)
     changed.unwrapped.fickle_passenger = True
     for env in (changed, TaxiEnv(fickle_passenger=True), Cab(fickle_passenger=True)):
         with pytest.raises(ValueError, match="fickle_passenger"):
