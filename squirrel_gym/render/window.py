@@ -13,6 +13,8 @@ from .canvas import Frame, pygame, surface_of
 from pygame._sdl2 import video
 
 REFRESH_SECONDS = 1 / 60
+# Later releases of pygame-ce queue all of a window's events under this type, which has no name.
+_SDL_WINDOWEVENT = 0x200
 
 
 class NoDisplayError(RuntimeError):
@@ -99,7 +101,7 @@ class Window:
 
     def _notice_closing(self) -> None:
         # Only by taking an event can one see which window it is for.
-        for event in pygame.event.get(pygame.WINDOWCLOSE):
+        for event in pygame.event.get([pygame.WINDOWCLOSE, _SDL_WINDOWEVENT]):
             if not self._obey(event):
                 pygame.event.post(event)
         # A QUIT that nobody has read since before this window opened was meant for another.

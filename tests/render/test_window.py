@@ -1,3 +1,7 @@
+import ctypes
+import struct
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -77,3 +81,18 @@ def test_windows_outlive_the_display(stop):
             envs[0].close()
     """
     python("-c", code)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SDL cannot be reached through pygame's DLL")
+def test_the_close_button_as_the_system_reports_it(env):
+    def report(what):  # pygame queues these differently from the events that it posts itself
+        event = struct.pack("IIIB43x", 0x200, 0, window_of(env)._window.id, what)
+        assert ctypes.CDLL(pygame.base.__file__).SDL_PushEvent(event) == 1
+        env.render()
+
+    moved, close = 4, 14
+    report(moved)
+    assert not window_of(env).closed
+    assert pygame.WINDOWMOVED in [event.type for event in pygame.event.get()]
+    report(close)
+    assert window_of(env).closed
