@@ -42,7 +42,7 @@ def list_all() -> None:
     click.secho("\nEnvs", bold=True)
     limits = {env_id: gym.spec(env_id).max_episode_steps for env_id in ENV_IDS}
     print_facts({env_id: f"{n} steps" if n else "--maze FILE" for env_id, n in limits.items()})
-    click.echo("  and any Gymnasium env with finite spaces: FrozenLake-v1, Taxi-v4, ...")
+    click.echo("  and any Gymnasium env with finite spaces: FrozenLake-v1, Blackjack-v1, ...")
 
 
 @click.command("check-agent")

@@ -20,6 +20,7 @@ from types import (
     ModuleType,
 )
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -218,6 +219,8 @@ class Fingerprint:
             built_in = _as_pickled(value) if cls.__new__ is not object.__new__ else ()
             return cls, *built_in, *_sorted_items(attributes_of(value))
         if any(value is each for each in GLOBAL_GENERATORS):  # each run seeds them
+            return ()
+        if cls is WeakKeyDictionary:  # a cache, such as singledispatch has
             return ()
         if isinstance(value, BuiltinFunctionType):
             owner = None if isinstance(value.__self__, ModuleType) else value.__self__

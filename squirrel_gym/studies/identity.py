@@ -143,12 +143,5 @@ def identify_env(problem: Problem) -> tuple[str, Identity | None]:
     code = None if known and not problem.why_stepped else Identity(problem.env, problem.kinds)
     parts = [str(problem.step_limit), code.digest if code else ""]
     if not problem.why_stepped:
-        parts.append(_table_digest(problem))
+        parts.append(problem.digest)
     return digest(*parts), code
-
-
-def _table_digest(problem: Problem) -> str:
-    table, goals = problem.table, problem.goals
-    arrays = table.offsets, table.probability, table.next_state, table.reward, table.terminated
-    extras = problem.start, *(() if goals is None else (goals,))
-    return digest(*(array.tobytes() for array in (*arrays, *extras)))

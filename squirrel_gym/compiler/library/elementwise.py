@@ -10,6 +10,7 @@ from ..operations.calls import stands_in_for
 from ..operations.formulas import FORMULAS
 
 _NUMBER = (int, float, np.number, np.bool_)
+_CLIP_KEEPS_NEGATIVE_ZERO = bool(np.signbit(np.clip(-0.0, 0, 1)))  # from NumPy 2.1 on
 _UNARY = (operator.neg, abs, np.logical_not)
 _IN_PLACE = {
     operator.iadd: operator.add,
@@ -113,7 +114,9 @@ def clip(a: Any, low: Any, high: Any, /) -> Any:
     if not isinstance(a, float):
         return NotImplemented
     value = np.float64(a)
-    return value if low <= value <= high else np.minimum(np.maximum(value, low), high)
+    if _CLIP_KEEPS_NEGATIVE_ZERO and low <= value <= high:
+        return value
+    return np.minimum(np.maximum(value, low), high)
 
 
 def _is_close(a: Any, b: Any) -> Any:
