@@ -13,6 +13,7 @@ from .files import FilePath
 from .mdp.trust import Env
 from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
+from .studies.imports import forgetting_imports
 from .studies.pools import PoolClosedError, open_pool
 from .studies.reading import read_store, record_last_report
 from .studies.results import Results
@@ -75,6 +76,7 @@ def compare(
     )
 
 
+@forgetting_imports()
 def study(
     spec: FilePath | Mapping[str, Any],
     out: FilePath | None = None,

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..global_random import GLOBAL_GENERATORS, one_run_at_a_time
 from ..plugins.bytecode import code_facts
-from ..plugins.fingerprint import Fingerprint, Scope, attributes_of
+from ..plugins.fingerprint import CACHED_FUNCTION, Fingerprint, Scope, attributes_of
 
 _OURS = __name__.partition(".")[0]
 # The agent's own tables can be huge, and are thrown away with it.
@@ -72,6 +72,9 @@ class Backup:
         elif isinstance(value, (list, deque, set, dict)):
             self._undo.append(partial(_refill, value, value.copy()))
             return value.values() if isinstance(value, dict) else value
+        elif type(value) is CACHED_FUNCTION:
+            if not value.cache_info().currsize:
+                self._undo.append(value.cache_clear)
         elif isinstance(value, tuple):
             return value
         elif isinstance(value, FunctionType):

@@ -31,6 +31,7 @@ from .tracebacks import is_library_file
 _OURS = __name__.partition(".")[0]
 _DEFINED_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+CACHED_FUNCTION: Any = type(cache(len))
 _PLAIN = {bool, int, float, complex, str, bytes, type(None)}
 _UNCHANGING = tuple, frozenset, property, staticmethod, classmethod, BuiltinFunctionType, np.ufunc
 # Where methods, properties, partials, caches, np.vectorize and numba keep a function, and its data.

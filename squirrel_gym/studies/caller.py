@@ -8,10 +8,13 @@ from functools import cache
 from ..compiler.backup import Backup
 from ..mdp.problem import Problem
 from .identity import Identity
-from .outcomes import Batch, Materials, run_batch
+from .outcomes import Batch, Materials, Outcome, run_batch
 from .plan import Setup
 from .reads import Reads, file_digest, noting
-from .worker import Answer, run_trial
+from .worker import Answer, quietly, run_trial
+
+# This process repeats runs one at a time, which must not hold up a pool of long ones.
+_MOST_SECONDS_REPEATED = 10
 
 
 class Caller:
@@ -25,6 +28,7 @@ class Caller:
             lambda setup: self._trial(setup) == run_trial(originals(setup), setup.episodes)
         )
         self._first_setups: dict[object, Setup] = {}
+        self._repeated: set[object] = set()
         self._reads: dict[object, Reads] = defaultdict(Reads)
 
     def setup_to_try(self, setup: Setup) -> Setup | None:
@@ -46,7 +50,26 @@ class Caller:
         # Code that does not even repeat itself here leaves a trial with nothing to show.
         if tried and answer.trial != self._trial(tried) and self._repeats(tried):
             return "its opening steps came out differently in a worker"
+        for outcome in answer.outcomes:
+            if self._should_repeat(setup, outcome):
+                own = self.repeat(setup, outcome.seed)
+                if not own.repeats(outcome) and own.repeats(self.repeat(setup, outcome.seed)):
+                    self._repeated.remove((setup.agent, setup.env, outcome.failed))
+                    return "a run came out differently in a worker"
         return None
+
+    def _should_repeat(self, setup: Setup, outcome: Outcome) -> bool:
+        """Of each agent on each env, one finished run and one failed run are made here too."""
+        kind = setup.agent, setup.env, outcome.failed
+        is_quick = outcome.facts.get("seconds", 0) <= _MOST_SECONDS_REPEATED
+        if wanted := is_quick and kind not in self._repeated and not setup.is_all_ours:
+            self._repeated.add(kind)
+        return wanted
+
+    def repeat(self, setup: Setup, seed: int) -> Outcome:
+        batch = Batch(setup.episodes, setup.checkpoints, setup.engine, [seed], with_example=False)
+        with quietly():
+            return run_batch(originals(setup), batch)[0]
 
     def run(self, setup: Setup, batch: Batch) -> Answer:
         reads = self._reads[setup.agent, setup.env]

@@ -12,8 +12,12 @@ from ..training.runs import versions
 from .caller import Caller
 from .execution import Backlog, Dispatcher
 from .identity import build
+from .outcomes import Outcome
 from .plan import Setup
 from .store import Store
+
+# Workers take about this long to start, and then have to be checked themselves.
+_MOST_SECONDS_HERE = 3
 
 
 def choose_editions(
@@ -23,9 +27,16 @@ def choose_editions(
     chosen: dict[str, str] = {}
     doubtful: dict[str, list[str]] = {}
     replays = []
+    seconds_here = 0.0
+
+    def choose(setup: Setup, replayed: Outcome) -> None:
+        for edition in reversed(doubtful[setup.key] if not replayed.failed else []):
+            if any(map(replayed.repeats, store.outcomes(edition, [replayed.seed]))):
+                chosen[setup.key] = edition
+
     for key, setup in {setup.key: setup for setup in setups}.items():
         chosen[key] = f"{key}-{uuid.uuid4().hex[:8]}"
-        editions = [
+        doubtful[key] = editions = [
             edition
             for edition in store.editions(key)
             if all(caller.file_digest(path) == known for path, known in store.reads(edition))
@@ -36,14 +47,14 @@ def choose_editions(
         same_software = (facts["versions"], facts["build"]) == (versions(), build())
         if not seeds or (setup.is_all_ours and same_software):
             chosen[key] = editions[0]
+            continue
+        (stored,) = store.outcomes(editions[0], [min(seeds)])
+        seconds_here += stored.facts["seconds"]
+        if seconds_here <= _MOST_SECONDS_HERE:
+            choose(setup, caller.repeat(setup, min(seeds)))
         else:
-            doubtful[key] = editions
             replays.append(Backlog(setup, deque([min(seeds)]), needs_example=False))
     for arrived in dispatcher.execute(replays):
         for setup, answer in arrived:
-            (replayed,) = answer.outcomes
-            for edition in doubtful[setup.key]:
-                if any(map(replayed.repeats, store.outcomes(edition, [replayed.seed]))):
-                    chosen[setup.key] = edition
-                    break
+            choose(setup, *answer.outcomes)
     return chosen

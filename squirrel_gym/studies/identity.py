@@ -21,11 +21,14 @@ from ..plugins.agent_files import AgentPackage
 from ..plugins.bytecode import CodeFacts
 from ..plugins.fingerprint import LIBRARIES, Fingerprint, Scope, package_of, version_of
 from ..plugins.tracebacks import is_library_file
+from .imports import noting_imports
 
 _OURS = __name__.partition(".")[0]
 _OWN_PACKAGES = {_OURS, "squirrel_agents"}
+_DATA = int, float, str, tuple, list, dict
 _IMPORTING = {"import_module", "__import__", "modules"}
 _READING_ENVIRONMENT = {"environ", "getenv"}
+_LOOKING_UP = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 
 
 def digest(*parts: str | bytes) -> str:
@@ -101,6 +104,16 @@ class Identity(Fingerprint):
         used, names = super()._used_by(function, facts), {*facts.attributes, *facts.global_names}
         if names & _READING_ENVIRONMENT:
             used += [os.environ.get(text) for text in facts.texts if text.isidentifier()]
+        if names & _LOOKING_UP and self._is_theirs(function):
+            self.attributes.update(facts.texts)
+            used += map(
+                function.__globals__.get, facts.texts if names & {"globals", "eval"} else ()
+            )
+            # The name may be worked out, so any of a module's plain values may be meant.
+            modules = (m for m in list(used) if isinstance(m, ModuleType) and self._is_theirs(m))
+            for name, value in (item for module in modules for item in vars(module).items()):
+                if isinstance(value, _DATA) and not name.startswith("__"):
+                    self.attributes.add(name)
         imports = list(facts.imports)
         if names & _IMPORTING:
             imports += [(text, 0, ()) for text in facts.texts]
@@ -127,7 +140,8 @@ class Identity(Fingerprint):
             if file and is_library_file(file):
                 yield Path(file).read_bytes()
             else:
-                importlib.__import__(name, fromlist=members)
+                with noting_imports():
+                    importlib.__import__(name, fromlist=members)
                 yield from (sys.modules[first], sys.modules[name])
 
 

@@ -23,6 +23,7 @@ from ..plugins.tracebacks import describe
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun
 from .identity import digest
+from .imports import noting_imports
 
 CURVE_POINTS = 100
 _INCIDENTAL = ("seconds", "engine", "fallback")
@@ -51,7 +52,8 @@ class Materials:
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         try:
-            yield
+            with noting_imports():
+                yield
         finally:
             for backup in self.backups:
                 backup.restore()
@@ -70,6 +72,8 @@ class Outcome(NamedTuple):
         return "error" in self.facts
 
     def repeats(self, other: "Outcome") -> bool:
+        if self.failed or other.failed:
+            return self.failed == other.failed
         # As text, in which NaN equals NaN.
         ours, theirs = (
             {name: str(fact) for name, fact in each.facts.items() if name not in _INCIDENTAL}

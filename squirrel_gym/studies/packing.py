@@ -17,10 +17,9 @@ import cloudpickle
 
 from ..global_random import GLOBAL_GENERATORS
 from ..plugins.agent_files import AgentPackage, package_holding
-from ..plugins.fingerprint import is_installed, package_of
+from ..plugins.fingerprint import CACHED_FUNCTION, is_installed, package_of
 
 _OURS = __name__.partition(".")[0]
-_CACHED_FUNCTION = type(functools.cache(len))
 _LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
 _Modules = list[tuple[AgentPackage, dict[str, ModuleType]]]
 
@@ -86,7 +85,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(item),)
         if kind is FunctionType:
             return self._reduce_function(item)
-        if kind is _CACHED_FUNCTION and not _is_importable_everywhere(item):
+        if kind is CACHED_FUNCTION and not _is_importable_everywhere(item):
             return _cached, (item.__wrapped__, item.cache_parameters()), vars(item)
         for index, generator in enumerate(GLOBAL_GENERATORS):
             if item is generator:  # as after `from random import choice`; no run would seed a copy

@@ -14,18 +14,22 @@ from typing import Any
 
 from ..plugins.fingerprint import LIBRARIES
 from ..plugins.tracebacks import is_library_file
+from .identity import digest
 
 _OURS = __name__.partition(".")[0]
 # These read source code and packages' metadata, on behalf of tracebacks and the like.
 _BOOKKEEPERS = ("linecache", "importlib.metadata", "zipimport")
+_EVENTS = ("open", "sqlite3.connect", "os.listdir", "os.scandir")
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 _here = threading.local()
 
 
 def file_digest(path: str) -> str:
-    """An empty text stands for a file that is not there, since that can matter too."""
+    """Of a file, or of the names in a folder. It is empty if there is nothing to read."""
     with noting(None):
         try:
+            if Path(path).is_dir():
+                return digest(*sorted(os.fsencode(each.name) for each in Path(path).iterdir()))
             with Path(path).open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()[:32]
         except (OSError, ValueError):
@@ -44,8 +48,8 @@ class Reads:
 
     def note(self, path: str, writes: bool) -> None:
         if writes:
-            self._written.add(path)
-        elif path not in self._digests and (Path(path).is_file() or not Path(path).exists()):
+            self._written |= {path, str(Path(path).parent)}
+        elif path not in self._digests and not Path(path).is_fifo():
             self._digests[path] = file_digest(path)
 
 
@@ -67,14 +71,14 @@ def _listen() -> None:
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "sqlite3.connect") or not (reads := getattr(_here, "reads", None)):
+    if event not in _EVENTS or not (reads := getattr(_here, "reads", None)):
         return
     if isinstance(arguments[0], int) or not _is_for_user(caller := sys._getframe(1)):
         return
-    path = os.path.normpath(os.fsdecode(arguments[0]))
+    path = os.path.normpath(os.fsdecode(arguments[0] or "."))
     writes = event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_CREAT))
     if caller.f_code.co_filename.startswith("<frozen importlib"):
-        if writes or is_library_file(path):
+        if writes or event != "open" or is_library_file(path):
             return
         path = source_from_cache(path) if "__pycache__" in path else path
     if not path.startswith(_NOT_FILES):

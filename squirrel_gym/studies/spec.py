@@ -30,6 +30,7 @@ from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
 from ..validation import check_integer, check_names
 from .choices import AgentChoice, EnvChoice
+from .imports import noting_imports
 from .plan import Plan, Setup
 from .records import distinct_label, env_label
 from .results import FRESH_SEED_OFFSET
@@ -127,7 +128,7 @@ def _typed(key: str, value: Any, kind: Any, wanted: str) -> Any:
 
 def _as_list(key: str, value: Any) -> list[Any]:
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    if not isinstance(value, list | tuple | range):
+    if not isinstance(value, list | tuple | range) or hasattr(value, "_fields"):
         return [value]
     if not 0 < len(value) <= MAX_RUNS:
         raise ValueError(f"{key} must list from 1 to {MAX_RUNS:,} values, not {len(value):,}")
@@ -232,7 +233,7 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
             complete_settings(agent.choice.cls, settings)
             backup = Backup(Scope(agent.choice.cls), settings.values())
             try:
-                with GlobalRandom(0):
+                with GlobalRandom(0), noting_imports():
                     build_agent(agent.choice.cls, *sizes, 0, settings)
             except ValueError:
                 raise

@@ -4,14 +4,15 @@ import io
 import os
 import uuid
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..global_random import GlobalRandom
+from ..global_random import GlobalRandom, one_run_at_a_time
 from ..mdp.problem import Problem
 from ..plugins.tracebacks import describe
 from ..training.live_run import LiveRun
@@ -53,10 +54,20 @@ class Answer(NamedTuple):
     objection: str | None = None
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For runs that are made only as a check."""
+    with (
+        one_run_at_a_time,
+        warnings.catch_warnings(action="ignore"),
+        redirect_stdout(io.StringIO()),
+    ):
+        yield
+
+
 def run_trial(materials: Materials, episodes: int) -> str:
     """A digest of the opening steps of a run, which is the same wherever the code is the same."""
-    quiet = warnings.catch_warnings(action="ignore")
-    with GlobalRandom(_TRIAL_SEED), quiet, redirect_stdout(io.StringIO()), materials.borrowed():
+    with quietly(), GlobalRandom(_TRIAL_SEED), materials.borrowed():
         try:
             cls, problem, settings = materials.cls, materials.fresh_problem(), materials.settings
             live = LiveRun(cls, problem, episodes, _TRIAL_SEED, "stepwise", settings)

@@ -113,6 +113,10 @@ IN_MEMORY = {
     "cached_property": (
         "class C:\n  @functools.cached_property\n  def a(self): return $\npick = lambda: C().a"
     ),
+    "module by name": (
+        "import types\nconfig = types.ModuleType('config')\nconfig.ACTION = $\n"
+        "pick = lambda: getattr(config, 'action'.upper())"
+    ),
     "environment": "os.environ['ACTION'] = '$'\npick = lambda: os.getenv('ACTION')",
 }
 
@@ -148,6 +152,7 @@ def test_an_edit_to_a_helper_is_seen_by_warm_workers_and_by_the_store(path, top,
 
 def test_a_helper_counts_as_it_is_in_memory_not_as_it_is_on_disk():
     write_module("helper.py", "ACTION = 0")
+    importlib.import_module("helper")
     agent = define("", "import helper\nself.action = helper.ACTION")
     assert returns(compare(agent)) == [-30, -30]
     Path("helper.py").write_text("ACTION = 2")
@@ -156,6 +161,28 @@ def test_a_helper_counts_as_it_is_in_memory_not_as_it_is_on_disk():
     sys.modules["helper"].ACTION = 2
     with pytest.warns(sg.TrainingWarning, match="Agent on .* ran in this process alone"):
         assert returns(compare(agent)) == [-30, -100]
+
+
+def test_a_study_leaves_no_module_imported_and_no_cache_filled():
+    top = "@functools.cache\ndef read(): return int(pathlib.Path('data.txt').read_text())"
+    agent = define(top, "import helper\nself.action = helper.ACTION + read()", when="True")
+    for code, data, action in ((0, 0, 0), (2, 0, 2), (0, 0, 0), (0, 2, 2)):
+        Path("helper.py").write_text(f"ACTION = {code}")
+        Path("data.txt").write_text(str(data))
+        results = compare(agent)
+        assert (returns(results), results.notes) == ([SCORES[action]] * 2, [])
+
+
+def test_a_patch_that_shows_only_late_is_caught_by_a_whole_run(monkeypatch):
+    agent = define("import statistics", "self.action = statistics.median([0])", "episode == 11")
+    assert returns(compare(agent)) == [-30, -30]
+    monkeypatch.setattr("statistics.median", lambda numbers: 2)
+    assert returns(compare(agent)) == [-100, -100]
+
+
+def test_a_run_that_fails_only_in_a_worker_is_made_here():
+    agent = define("ACTION = 2", "self.action = globals()['action'.upper()]")
+    assert returns(compare(agent)) == [-30, -100]
 
 
 def test_a_library_with_a_version_is_caught_by_the_replay_and_by_the_trial():
@@ -172,6 +199,7 @@ READERS = {
     "open": "self.action = int(open('data.txt').read())",
     "pathlib": "self.action = json.loads(pathlib.Path('data.txt').read_text())",
     "numpy": "self.action = np.loadtxt('data.txt')",
+    "listing": "self.action = max(int(p.name) for p in pathlib.Path('names').iterdir())",
     "cached": "self.action = read()",
 }
 
@@ -184,6 +212,7 @@ def test_a_data_file_is_read_from_the_present_folder_and_its_edits_are_seen(body
         (tmp_path / folder).mkdir(exist_ok=True)
         os.chdir(tmp_path / folder)
         Path("data.txt").write_text(str(action))
+        Path("names", str(action)).mkdir(parents=True, exist_ok=True)
         results = compare(define(top, body), out=tmp_path / "out")
         assert (returns(results), results.ran, results.notes) == ([-30, SCORES[action]], ran, [])
 
@@ -330,7 +359,7 @@ def test_resuming_replays_one_seed_at_most_and_survives_a_new_numpy(agent, repla
         with ThreadPoolExecutor(1) as here:
             return compare(agent, seeds=20, executor=here).ran, len(runs)
 
-    assert (counts(), counts()) == ((20, 20), (0, replays))
+    assert (counts(), counts()) == ((20, 20 + replays), (0, replays))
     newer = runner.versions() | {"numpy": "9.0"}
     monkeypatch.setattr(editions, "versions", lambda: newer)
     monkeypatch.setattr(np, "__version__", "9.0")
