@@ -7,35 +7,40 @@ that one seed gives one run, and the caller's are left as they were.
 import hashlib
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 GLOBAL_GENERATORS = np.random.mtrand._rand, random._inst
-one_run_at_a_time = threading.RLock()
+_lock = threading.RLock()
 
 
 class GlobalRandom:
-    """Within `with`, the global generators are this run's, and runs in other threads wait."""
+    """Within `with`, the global generators are this run's.
 
-    def __init__(self, seed: int | None) -> None:
-        self._seed = seed
+    If another thread has them, it waits, unless `is_needed` says that the run can do without.
+    """
+
+    def __init__(self, seed: int | None, is_needed: Callable[[], bool] = lambda: True) -> None:
+        self._seed, self._is_needed = seed, is_needed
         self._state: Any = None
 
     def __enter__(self) -> None:
-        one_run_at_a_time.acquire()
-        _users.append(self)
-        self._install()
+        if _lock.acquire(blocking=False) or (self._is_needed() and _lock.acquire()):
+            _users.append(self)
+            self._install()
 
     def __exit__(self, *exception: object) -> None:
+        if self not in _users:
+            return
         try:
             _users.pop()
             if len(_users) > 1 or not _pauses:
                 _users[-1]._install()
         finally:
-            one_run_at_a_time.release()
+            _lock.release()
 
     def _install(self) -> None:
         if _installed[0] is self:
@@ -65,8 +70,8 @@ def caller_paused() -> Iterator[None]:
         yield
     finally:
         _pauses.pop()
-        if one_run_at_a_time.acquire(blocking=False):  # or else its holder gives them back
+        if _lock.acquire(blocking=False):  # or else its holder gives them back
             try:
                 _users[-1]._install()
             finally:
-                one_run_at_a_time.release()
+                _lock.release()

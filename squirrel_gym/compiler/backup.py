@@ -1,5 +1,6 @@
 """Undoing what an abandoned run did to objects that outlive its agent, such as a global list."""
 
+import operator
 import random
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..global_random import GLOBAL_GENERATORS, one_run_at_a_time
+from ..global_random import GLOBAL_GENERATORS
 from ..plugins.bytecode import code_facts
 from ..plugins.fingerprint import CACHED_FUNCTION, Fingerprint, Scope, attributes_of
 
@@ -45,9 +46,8 @@ class Backup:
         self._save([agent], shared=False)
 
     def restore(self) -> None:
-        with one_run_at_a_time:  # a dict that is being filled again is empty for a moment
-            for undo in self._undo:
-                undo()
+        for undo in self._undo:
+            undo()
 
     def _save(self, values: Iterable[Any], shared: bool) -> None:
         waiting = list(values)
@@ -105,6 +105,8 @@ def _refill(container: Any, saved: Any) -> None:
         if container != saved:  # filling it anew can change its order
             container.clear()
             container.update(saved)
+    elif _is_unchanged(container, saved):  # another thread may be reading it
+        return
     elif isinstance(container, dict):
         container.clear()
         for key, item in saved.items():  # a Counter's update would add
@@ -112,6 +114,11 @@ def _refill(container: Any, saved: Any) -> None:
     else:
         container.clear()
         container.extend(saved)
+
+
+def _is_unchanged(container: Any, saved: Any) -> bool:
+    now, then = ([*c, *c.values()] if isinstance(c, dict) else c for c in (container, saved))
+    return len(now) == len(then) and all(map(operator.is_, now, then))
 
 
 def _reassign(owner: object, attributes: dict[str, Any], plain: Any) -> None:

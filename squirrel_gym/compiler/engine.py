@@ -1,12 +1,11 @@
 """Finding the kernel for a run: in memory, on disk, or by building and rehearsing it."""
 
 import hashlib
-import io
 import sys
 import sysconfig
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ import numpy as np
 from .. import jit
 from ..global_random import GlobalRandom
 from ..plugins.loop import Loop
+from ..plugins.quiet import quietly
 from .backup import Backup
 from .failures import CompileError
 from .kernel import CompiledLoop, Kernel
@@ -50,8 +50,7 @@ def compile_loop(
 
         @contextmanager
         def stage() -> Iterator[Snapshot]:
-            quiet = warnings.catch_warnings(action="ignore")
-            with GlobalRandom(seed), quiet, redirect_stdout(io.StringIO()):
+            with GlobalRandom(seed), quietly():
                 try:
                     if (fresh := Snapshot(make_again())).digest != snapshot.digest:
                         raise CompileError("two agents that are made from one seed differ")

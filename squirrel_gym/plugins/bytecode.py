@@ -8,6 +8,8 @@ from itertools import pairwise
 from types import CodeType
 from typing import NamedTuple
 
+_OUTER_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF")
+
 
 class CodeFacts(NamedTuple):
     digest: str
@@ -22,6 +24,8 @@ class CodeFacts(NamedTuple):
     #: Each import's module, how many dots lead it, and the names that are taken from it.
     imports: tuple[tuple[str, int, tuple[str, ...]], ...]
     texts: tuple[str, ...]
+    #: Whether it reads the attribute `random` of an outer variable, as in `np.random`.
+    reads_outer_random: bool
 
 
 @lru_cache(maxsize=4096)
@@ -67,6 +71,7 @@ def code_facts(code: CodeType) -> CodeFacts:
             if opname == "IMPORT_NAME"
         ),
         tuple(each for c in codes for each in c.co_consts if isinstance(each, str)),
+        any(op in _OUTER_LOADS and name == "random" for (op, _), (_, name) in pairwise(operations)),
     )
 
 

@@ -167,6 +167,16 @@ class Fingerprint:
     def compares_identity(self) -> bool:
         return "id" in self.global_names or any(f.compares_identity for _, f in self._functions)
 
+    def may_draw_globally(self) -> bool:
+        """Whether the code could reach `random` or `np.random`, also by way of a library."""
+        theirs = (facts for function, facts in self._functions if package_of(function) != _OURS)
+        unseen = (package_of(each) for each in self.seen if not self._scope.includes(each))
+        return (
+            any(facts.reads_outer_random or facts.imports for facts in theirs)
+            or any(package not in LIBRARIES - {"random", "scipy"} for package in unseen)
+            or any(_among(each, self.seen) for each in (np.random, *GLOBAL_GENERATORS))
+        )
+
     def has_followed(self, function: FunctionType) -> bool:
         return id(function) in self._seen and self._scope.includes(function)
 

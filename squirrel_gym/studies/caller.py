@@ -7,11 +7,12 @@ from functools import cache
 
 from ..compiler.backup import Backup
 from ..mdp.problem import Problem
+from ..plugins.quiet import quietly
 from .identity import Identity
 from .outcomes import Batch, Materials, Outcome, run_batch
 from .plan import Setup
 from .reads import Reads, file_digest, noting
-from .worker import Answer, quietly, run_trial
+from .worker import Answer, run_trial
 
 # This process repeats runs one at a time, which must not hold up a pool of long ones.
 _MOST_SECONDS_REPEATED = 10

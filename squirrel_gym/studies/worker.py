@@ -1,19 +1,15 @@
 """What happens in a worker: it opens its copies, checks them, and runs a batch."""
 
-import io
 import os
 import uuid
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..global_random import GlobalRandom, one_run_at_a_time
 from ..mdp.problem import Problem
+from ..plugins.quiet import quietly
 from ..plugins.tracebacks import describe
 from ..training.live_run import LiveRun
 from .choices import Pickled
@@ -54,25 +50,14 @@ class Answer(NamedTuple):
     objection: str | None = None
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
-    """For runs that are made only as a check."""
-    with (
-        one_run_at_a_time,
-        warnings.catch_warnings(action="ignore"),
-        redirect_stdout(io.StringIO()),
-    ):
-        yield
-
-
 def run_trial(materials: Materials, episodes: int) -> str:
     """A digest of the opening steps of a run, which is the same wherever the code is the same."""
-    with quietly(), GlobalRandom(_TRIAL_SEED), materials.borrowed():
+    with quietly(), materials.borrowed():
         try:
             cls, problem, settings = materials.cls, materials.fresh_problem(), materials.settings
             live = LiveRun(cls, problem, episodes, _TRIAL_SEED, "stepwise", settings)
+            live.advance(min(episodes, _TRIAL_EPISODES), _TRIAL_STEPS)
             loop = live.loop
-            loop.advance(min(episodes, _TRIAL_EPISODES), _TRIAL_STEPS)
             found = (
                 loop.returns[: loop.episode],
                 loop.lengths[: loop.episode],

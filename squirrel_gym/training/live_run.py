@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..global_random import GlobalRandom
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..plugins.contract import build_agent, is_compiled
-from ..plugins.fingerprint import Scope
+from ..plugins.fingerprint import Fingerprint, Scope
 from ..plugins.loop import Loop, make_loop
 from ..validation import check_integer, check_names
 from .recording import RecordingWorld
@@ -82,7 +83,7 @@ class LiveRun:
         """Train until `episode` episodes are done, and `report` their number now and then."""
         while self.loop.episode < episode:
             started = time.perf_counter()
-            if failure := self._advance(episode):
+            if failure := self.advance(episode, self._slice):
                 self._repeat_in_python(failure, episode, report)
             elif self.loop.episode < episode:
                 growth = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 1000)
@@ -111,7 +112,9 @@ class LiveRun:
         return make_loop(agent, world, self._episodes)
 
     def _start(self) -> GlobalRandom:
-        self._generators, self._slice = GlobalRandom(self._seed), _FIRST_SLICE
+        parts = self._cls, *self._problem.kinds, *self._settings.values()
+        is_needed = cache(lambda: Fingerprint(parts, Scope(self._cls)).may_draw_globally())
+        self._generators, self._slice = GlobalRandom(self._seed, is_needed), _FIRST_SLICE
         with self._generators:
             self.loop = self._new_loop()
         return self._generators
@@ -133,15 +136,15 @@ class LiveRun:
         except CompileError as error:
             self._fall_back(error)
 
-    def _advance(self, episode: int) -> CompileError | None:
+    def advance(self, episode: int, steps: int) -> CompileError | None:
         """Run one slice, and say why if compiled code gave up."""
         if not self._compiled:
             with self._generators:
-                self.loop.advance(episode, self._slice)
+                self.loop.advance(episode, steps)
             return None
         try:
             with self._generators if self._compiled.calls_python else nullcontext():
-                self._compiled.advance(episode, self._slice)
+                self._compiled.advance(episode, steps)
         except CompileError as error:
             return error
         return None

@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import traceback
 import warnings
 from collections import defaultdict
@@ -305,6 +306,18 @@ def test_global_generators_follow_the_seed_and_are_left_as_they_were(agent):
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(learned, range(4))) == alone
     assert len(set(alone)) == 4 and draws() == expected
+
+
+def test_runs_that_need_no_global_generator_do_not_wait_for_each_other():
+    together = threading.Barrier(3, timeout=60)
+
+    class Meets(Plain):
+        def start_episode(self, episode, episodes):
+            together.wait()
+
+    with ThreadPoolExecutor(3) as threads:
+        runs = threads.map(lambda seed: sg.train(Meets, LAKE, episodes=2, seed=seed), range(3))
+        assert [run.episodes for run in runs] == [2, 2, 2]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
