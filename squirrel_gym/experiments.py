@@ -14,6 +14,7 @@ from .mdp.trust import Env
 from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
 from .studies.imports import forgetting_imports
+from .studies.plan import Plan
 from .studies.pools import PoolClosedError, open_pool
 from .studies.reading import read_store, record_last_report
 from .studies.results import Results
@@ -76,7 +77,6 @@ def compare(
     )
 
 
-@forgetting_imports()
 def study(
     spec: FilePath | Mapping[str, Any],
     out: FilePath | None = None,
@@ -103,21 +103,17 @@ def study(
         Every run's row, and the statistics. Failed runs, and each agent that had to fall back to
         Python, are also reported in a TrainingWarning.
     """
-    overrides = {} if engine is None else {"engine": engine}
-    if isinstance(spec, Mapping):
-        spec = {**spec, **overrides}
-        plan = make_plan(spec, f"sg.study({pprint.pformat(spec, sort_dicts=False)})")
-    else:
-        plan = read_plan(spec, **overrides)
     path = None if out is None else Path(out, FILE_NAME)
-    with open_pool(workers, scheduler, executor) as pool, closing(Store(path)) as store:
-        record_last_report(store)
-        try:
-            results = run_plan(plan, store, pool, progress)
-        except PoolClosedError as error:
-            kept = f". The runs that finished are in {path}; run it again to resume" * bool(path)
-            raise ConnectionError(f"{error}{kept}") from error
-        _write_folder(results, store)
+    with forgetting_imports():
+        plan = _plan(spec, {} if engine is None else {"engine": engine})
+        with open_pool(workers, scheduler, executor) as pool, closing(Store(path)) as store:
+            record_last_report(store)
+            try:
+                results = run_plan(plan, store, pool, progress)
+            except PoolClosedError as error:
+                kept = f". The runs that finished are in {path}; run it again to resume"
+                raise ConnectionError(f"{error}{kept if path else ''}") from error
+            _write_folder(results, store)
     for note in results.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     for agent, note in results.fallbacks.items():
@@ -127,6 +123,13 @@ def study(
         message = f"{results.failed} runs failed; the first, of {first['agent']}: {first['error']}"
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return results
+
+
+def _plan(spec: FilePath | Mapping[str, Any], overrides: dict[str, Any]) -> Plan:
+    if not isinstance(spec, Mapping):
+        return read_plan(spec, **overrides)
+    spec = {**spec, **overrides}
+    return make_plan(spec, f"sg.study({pprint.pformat(spec, sort_dicts=False)})")
 
 
 def report(folder: FilePath) -> Results:

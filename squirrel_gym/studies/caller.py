@@ -1,7 +1,7 @@
 """The caller's own process, which has the last word on what a setup does."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -16,6 +16,7 @@ from .worker import Answer, run_trial
 
 # This process repeats runs one at a time, which must not hold up a pool of long ones.
 _MOST_SECONDS_REPEATED = 10
+DIFFERENT_RUN = "a run came out differently in a worker"
 
 
 class Caller:
@@ -30,6 +31,7 @@ class Caller:
         )
         self._first_setups: dict[object, Setup] = {}
         self._repeated: set[object] = set()
+        self._distrusted: set[object] = set()
         self._reads: dict[object, Reads] = defaultdict(Reads)
 
     def setup_to_try(self, setup: Setup) -> Setup | None:
@@ -38,14 +40,16 @@ class Caller:
             return None
         return self._first_setups.setdefault((setup.agent, setup.env), setup)
 
-    def changed_file(self, reads: dict[str, str]) -> str | None:
-        return next((path for path in reads if reads[path] != self.file_digest(path)), None)
+    def changed_file(self, reads: Iterable[tuple[str, str]]) -> str | None:
+        return next((path for path, seen in reads if seen != self.file_digest(path)), None)
 
     def objection(self, setup: Setup, answer: Answer) -> str | None:
         """Why a worker's answer may not be what this process would give."""
+        if self.distrusts(setup):
+            return DIFFERENT_RUN
         if answer.objection:
             return answer.objection
-        if path := self.changed_file(answer.reads):
+        if path := self.changed_file(answer.reads.items()):
             return f"a worker saw another {path}"
         tried = self.setup_to_try(setup)
         # Code that does not even repeat itself here leaves a trial with nothing to show.
@@ -55,13 +59,17 @@ class Caller:
             if self._should_repeat(setup, outcome):
                 own = self.repeat(setup, outcome.seed)
                 if not own.repeats(outcome) and own.repeats(self.repeat(setup, outcome.seed)):
-                    self._repeated.remove((setup.agent, setup.env, outcome.failed))
-                    return "a run came out differently in a worker"
+                    self._distrusted.add((setup.agent, setup.env))
+                    return DIFFERENT_RUN
         return None
 
+    def distrusts(self, setup: Setup) -> bool:
+        """Whether a run of this agent on this env has passed every other check, yet was wrong."""
+        return (setup.agent, setup.env) in self._distrusted
+
     def _should_repeat(self, setup: Setup, outcome: Outcome) -> bool:
-        """Of each agent on each env, one finished run and one failed run are made here too."""
-        kind = setup.agent, setup.env, outcome.failed
+        """Of each agent on each env, the first run of each kind is made here too."""
+        kind = setup.agent, setup.env, outcome.failed, outcome.has_varied
         is_quick = outcome.facts.get("seconds", 0) <= _MOST_SECONDS_REPEATED
         if wanted := is_quick and kind not in self._repeated and not setup.is_all_ours:
             self._repeated.add(kind)

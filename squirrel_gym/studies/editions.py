@@ -1,8 +1,8 @@
 """Deciding which stored runs still hold.
 
 A setup's key cannot show all that its runs depend on. So the store has *editions* of a key, each
-with the runs of one state of affairs. An edition is continued only if the files that it read are
-unchanged, and one of its seeds comes out the same when it is run again.
+with the runs of one state of affairs. The latest edition whose files are unchanged is continued,
+if one of its seeds comes out the same when it is run again.
 """
 
 import uuid
@@ -25,36 +25,40 @@ def choose_editions(
 ) -> dict[str, str]:
     """For each setup's key, the edition to continue or the name of a new one."""
     chosen: dict[str, str] = {}
-    doubtful: dict[str, list[str]] = {}
-    replays = []
-    seconds_here = 0.0
-
-    def choose(setup: Setup, replayed: Outcome) -> None:
-        for edition in reversed(doubtful[setup.key] if not replayed.failed else []):
-            if any(map(replayed.repeats, store.outcomes(edition, [replayed.seed]))):
-                chosen[setup.key] = edition
-
+    doubtful: dict[Setup, tuple[str, Outcome]] = {}
     for key, setup in {setup.key: setup for setup in setups}.items():
-        chosen[key] = f"{key}-{uuid.uuid4().hex[:8]}"
-        doubtful[key] = editions = [
-            edition
-            for edition in store.editions(key)
-            if all(caller.file_digest(path) == known for path, known in store.reads(edition))
-        ]
-        if not editions:
-            continue
-        seeds, facts = store.finished_seeds(editions[0]), store.setup_facts(editions[0])
-        same_software = (facts["versions"], facts["build"]) == (versions(), build())
-        if not seeds or (setup.is_all_ours and same_software):
-            chosen[key] = editions[0]
-            continue
-        (stored,) = store.outcomes(editions[0], [min(seeds)])
-        seconds_here += stored.facts["seconds"]
-        if seconds_here <= _MOST_SECONDS_HERE:
-            choose(setup, caller.repeat(setup, min(seeds)))
+        chosen[key] = _new_edition(key)
+        editions = (
+            each for each in store.editions(key) if not caller.changed_file(store.reads(each))
+        )
+        if edition := next(editions, None):
+            seeds, facts = sorted(store.finished_seeds(edition)), store.setup_facts(edition)
+            same_software = (facts["versions"], facts["build"]) == (versions(), build())
+            if not seeds or (setup.is_all_ours and same_software):
+                chosen[key] = edition
+            else:
+                doubtful[setup] = edition, max(store.outcomes(edition, seeds), key=_how_telling)
+
+    def judge(setup: Setup, replayed: Outcome) -> None:
+        edition, stored = doubtful[setup]
+        chosen[setup.key] = edition if replayed.repeats(stored) else _new_edition(setup.key)
+
+    replays, seconds = [], 0.0
+    for setup, (_, stored) in doubtful.items():
+        if (seconds := seconds + stored.facts["seconds"]) <= _MOST_SECONDS_HERE:
+            judge(setup, caller.repeat(setup, stored.seed))
         else:
-            replays.append(Backlog(setup, deque([min(seeds)]), needs_example=False))
-    for arrived in dispatcher.execute(replays):
+            replays.append(Backlog(setup, deque([stored.seed]), needs_example=False))
+    for arrived in dispatcher.execute(replays, withdraw=lambda setup, seeds: None):
         for setup, answer in arrived:
-            choose(setup, *answer.outcomes)
+            judge(setup, *answer.outcomes)
     return chosen
+
+
+def _new_edition(key: str) -> str:
+    return f"{key}-{uuid.uuid4().hex[:8]}"
+
+
+def _how_telling(outcome: Outcome) -> tuple[bool, float]:
+    """A run that never met a reward comes out the same under almost any update rule."""
+    return outcome.has_varied, outcome.facts["mean_return"]

@@ -2,12 +2,12 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..compiler.failures import CompileError
-from .caller import Caller
+from .caller import DIFFERENT_RUN, Caller
 from .outcomes import Batch, failure
 from .plan import Setup
 from .pools import Pool
@@ -29,6 +29,8 @@ class Backlog:
     seeds: deque[int]
     needs_example: bool
     seconds_per_run: float = math.inf
+    #: The batches that workers have done.
+    accepted: list[Batch] = field(default_factory=list)
 
     def take(self, workers: int) -> Batch:
         # Batches shrink towards the end, so that the workers finish together.
@@ -55,8 +57,13 @@ class Dispatcher:
         #: The setups that workers cannot run, and why.
         self.objections: dict[Setup, str] = {}
 
-    def execute(self, backlogs: list[Backlog]) -> Iterator[Arrivals]:
-        """Run everything, and yield the answers as they arrive."""
+    def execute(
+        self, backlogs: list[Backlog], withdraw: Callable[[Setup, list[int]], None]
+    ) -> Iterator[Arrivals]:
+        """Run everything, and yield the answers as they arrive.
+
+        If workers prove wrong, their earlier answers are passed to `withdraw`, and others follow.
+        """
         yield from self._in_pool(backlogs)
         refused = [each for each in backlogs if each.seeds and self._can_travel(each.setup)]
         if refused and self._pool.renew and not self._has_renewed:
@@ -64,6 +71,10 @@ class Dispatcher:
             self._has_renewed, self.objections = True, {}
             yield from self._in_pool(backlogs)
         for backlog in backlogs:
+            if self._caller.distrusts(backlog.setup) and backlog.accepted:
+                withdraw(backlog.setup, [seed for each in backlog.accepted for seed in each.seeds])
+                for batch in backlog.accepted:
+                    backlog.put_back(batch)
             while backlog.seeds:
                 answer = self._caller.run(backlog.setup, batch := backlog.take(1))
                 backlog.learn_from(batch, answer)
@@ -91,6 +102,8 @@ class Dispatcher:
                 backlog = waiting.popleft()
                 if not self._can_travel(backlog.setup):
                     self.objections[backlog.setup] = "it cannot be copied to a worker"
+                elif self._caller.distrusts(backlog.setup):
+                    self.objections[backlog.setup] = DIFFERENT_RUN
                 if backlog.setup not in self.objections:
                     job = self._job(backlog.setup, backlog.take(size))
                     running[self._submit(job)] = backlog, job
@@ -109,6 +122,7 @@ class Dispatcher:
                         backlog.put_back(batch)
                     else:
                         backlog.learn_from(batch, answer)
+                        backlog.accepted.append(batch)
                         arrived.append((setup, answer))
                 elif isinstance(error, CompileError):
                     refusal = error

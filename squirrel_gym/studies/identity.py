@@ -73,8 +73,15 @@ class Identity(Fingerprint):
 
     def __init__(self, thing: object, classes: Iterable[type] = ()) -> None:
         """The packages of `classes` are followed even if they are installed."""
-        self._thing, self._classes = thing, tuple(classes)
+        self._classes = tuple(classes)
+        self._texts: set[str] = set()
         super().__init__([thing], _Unversioned(self._classes, with_ours=isinstance(thing, type)))
+        if _READING_ENVIRONMENT & (self.attributes | self.global_names):
+            prefixes = tuple(text for text in self._texts if text[1:].endswith("_"))
+            names = (
+                name for name in os.environ if name in self._texts or name.startswith(prefixes)
+            )
+            self.digest = digest(self.digest, ascii([(n, os.environ[n]) for n in sorted(names)]))
 
     @property
     def is_ours(self) -> bool:
@@ -102,8 +109,8 @@ class Identity(Fingerprint):
 
     def _used_by(self, function: FunctionType, facts: CodeFacts) -> list[Any]:
         used, names = super()._used_by(function, facts), {*facts.attributes, *facts.global_names}
-        if names & _READING_ENVIRONMENT:
-            used += [os.environ.get(text) for text in facts.texts if text.isidentifier()]
+        if self._is_theirs(function):
+            self._texts.update(facts.texts)
         if names & _LOOKING_UP and self._is_theirs(function):
             self.attributes.update(facts.texts)
             used += map(

@@ -71,6 +71,11 @@ class Outcome(NamedTuple):
     def failed(self) -> bool:
         return "error" in self.facts
 
+    @property
+    def has_varied(self) -> bool:
+        """Whether its training episodes differed in return."""
+        return bool(self.facts.get("varied"))
+
     def repeats(self, other: "Outcome") -> bool:
         if self.failed or other.failed:
             return self.failed == other.failed
@@ -132,6 +137,7 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
         "steps": int(live.loop.lengths.sum()),
         **_time_to_learn(history, problem, gamma),
         "engine": live.engine,
+        "varied": bool(returns.min() < returns.max()),
         "learned": digest(*(array.tobytes() for array in arrays.values()))[:16],
         "seconds": time.perf_counter() - started,
     }

@@ -62,7 +62,12 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
     def executor() -> Executor:
         used[:] = [
             loky.get_reusable_executor(
-                size, timeout=_IDLE_SECONDS, initializer=_follow_parent, initargs=(os.getpid(),)
+                size,
+                timeout=_IDLE_SECONDS,
+                initializer=_follow_parent,
+                initargs=(os.getpid(),),
+                # All order their sets of strings alike, so that checking one run speaks for all.
+                env={"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0")},
             )
         ]
         return used[0]  # type: ignore[no-any-return]

@@ -72,14 +72,14 @@ class StudyRecord:
                 "given": list(setup.settings),
                 "settings": setup.exported_settings,
                 "texts": {
-                    name: str(value)
+                    name: f"{value}"
                     for name, value in setup.all_settings.items()
-                    if str(value) != str(setup.exported_settings[name])
+                    if f"{value}" != f"{setup.exported_settings[name]}"
                 },
                 "typed": {
-                    name: str(value)
+                    name: f"{value}"
                     for name, value in setup.settings.items()
-                    if str(value) != str(setup.all_settings[name])
+                    if f"{value}" != f"{setup.all_settings[name]}"
                 },
                 "episodes": setup.episodes,
                 "checkpoints": setup.checkpoints,

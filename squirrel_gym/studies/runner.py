@@ -100,14 +100,18 @@ class _Runner:
             self._store.set_example(record.key, as_archive(arrays))
 
     def _execute(self, backlogs: list[Backlog], count: Callable[[int], None]) -> None:
-        for arrived in self._dispatcher.execute(backlogs):
+        def withdraw(setup: Setup, seeds: list[int]) -> None:
+            self._store.withdraw(self._records[setup].key, seeds)
+            count(-len(seeds))
+
+        for arrived in self._dispatcher.execute(backlogs, withdraw):
             with self._store.transaction():
                 for setup, answer in arrived:
                     record = self._records[setup]
                     self._store.add(
                         record.key, _facts(record, setup), answer.outcomes, answer.reads
                     )
-                    if path := self._caller.changed_file(answer.reads):
+                    if path := self._caller.changed_file(answer.reads.items()):
                         self._changed_files.add(path)
             count(sum(len(answer.outcomes) for _, answer in arrived))
 

@@ -161,7 +161,10 @@ def _grid(key: str, settings: Mapping[str, Any], cls: type) -> _Grid:
 def _values(key: str, given: Any, default: Any) -> list[Any]:
     """The values to sweep. A tuple setting is swept only by a list of things like its default."""
     if not isinstance(default, tuple):
-        return _as_list(key, given)
+        is_table = isinstance(given, np.ndarray) and (
+            given.ndim > 1 or isinstance(default, np.ndarray)
+        )
+        return [given] if is_table else _as_list(key, given)
     given = np.asarray(given).tolist() if isinstance(given, np.ndarray | range) else given
     is_sweep = isinstance(given, list) and _depth(given) > _depth(default)
     return [as_kind_of(default, value) for value in (_as_list(key, given) if is_sweep else [given])]

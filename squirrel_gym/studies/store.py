@@ -102,14 +102,21 @@ class Store(Database):
         rows = [(key, *each) for each in reads.items()]
         self.write_many("INSERT OR IGNORE INTO reads VALUES (?, ?, ?)", rows)
 
+    def withdraw(self, key: str, seeds: list[int]) -> None:
+        """Mark runs that have only just been added as failed, so that others may replace them."""
+        facts = json.dumps({"error": "its worker turned out to differ from the caller"})
+        query = "UPDATE runs SET failed = 1, facts = ?, curves = x'' WHERE key = ? AND seed = ?"
+        with self.transaction():
+            self.write_many(query, [(facts, key, seed) for seed in seeds])
+            self.query("UPDATE setups SET example = NULL WHERE key = ?", key)
+
     def keys(self) -> list[str]:
         query = "SELECT key FROM setups ORDER BY rowid"
         return [key for (key,) in self.query(query)] if self._has("setups") else []
 
     def editions(self, key: str) -> list[str]:
-        """The keys that go on from `key` with a dash; first those with the most finished runs."""
-        query = """SELECT key FROM setups WHERE key > ? AND key < ? ORDER BY
-            (SELECT count(*) FROM runs WHERE key = setups.key AND NOT failed) DESC, rowid DESC"""
+        """The keys that go on from `key` with a dash; the latest first."""
+        query = "SELECT key FROM setups WHERE key > ? AND key < ? ORDER BY rowid DESC"
         return [edition for (edition,) in self.query(query, f"{key}-", f"{key}.")]
 
     def setup_facts(self, key: str) -> Any:

@@ -133,3 +133,16 @@ def test_a_decorated_init_keeps_its_settings():
             super().__init__(*arguments, **keywords)
 
     assert sg.make_agent(Logged, 1, 1, alpha=0.7).alpha == 0.7
+
+
+def test_a_table_or_a_named_tuple_is_one_value_and_a_row_of_numbers_a_sweep():
+    class Primed(Plain):
+        def __init__(self, *sizes, prior=None):
+            super().__init__(*sizes)
+
+    def count(prior):
+        spec = {"agents": Primed, "envs": "FrozenLake-v1", "settings": {"prior": prior}}
+        return len(make_plan(spec, "").setups)
+
+    pair = namedtuple("Pair", "low high")(0, 1)
+    assert [count(each) for each in (np.eye(3), pair, np.arange(3), [np.arange(3)])] == [1, 1, 3, 1]

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sqlite3
+import statistics
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
@@ -178,6 +179,43 @@ def test_a_patch_that_shows_only_late_is_caught_by_a_whole_run(monkeypatch):
     assert returns(compare(agent)) == [-30, -30]
     monkeypatch.setattr("statistics.median", lambda numbers: 2)
     assert returns(compare(agent)) == [-100, -100]
+
+
+class Sparse(Plain):
+    """Seeds 0 and 1 stay put, and so never meet a reward."""
+
+    def __init__(self, n_states, n_actions, rng):
+        super().__init__(n_states, n_actions, rng)
+        self.is_stuck = rng.bit_generator.seed_seq.entropy in (0, 1, 2**36)
+
+    def act(self, state):
+        return 0 if self.is_stuck else super().act(state)
+
+    def learn(self, *step):
+        self.alpha = statistics.median([0.5])
+        super().learn(*step)
+
+    def policy(self):
+        return super().policy() if self.q.any() else [0] * 3
+
+
+def test_the_runs_that_are_checked_are_ones_that_met_a_reward(monkeypatch):
+    env = gym.make("FrozenLake-v1", desc=["SFG"], is_slippery=False, max_episode_steps=5)
+    options = {"seeds": 5, "episodes": 30, "workers": 1}
+    compare(Sparse, env, **options)
+    monkeypatch.setattr(statistics, "median", lambda numbers: 0.0)
+    results = compare(Sparse, env, **options)
+    fresh = [fresh_score(Sparse, env, seed, 30).mean_return for seed in range(5)]
+    assert (returns(results), results.ran) == (fresh, 5) and fresh != returns(
+        sg.load("out").earlier[0]
+    )
+
+
+def test_an_environment_variable_with_a_prefix_is_seen(monkeypatch):
+    agent = define("", "self.action = os.getenv('RL_' + 'action'.upper(), 0)")
+    compare(agent)
+    monkeypatch.setenv("RL_ACTION", "2")
+    assert returns(compare(agent)) == [-30, -100]
 
 
 def test_a_run_that_fails_only_in_a_worker_is_made_here():
