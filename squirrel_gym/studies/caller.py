@@ -40,6 +40,11 @@ class Caller:
             return None
         return self._first_setups.setdefault((setup.agent, setup.env), setup)
 
+    def can_send(self, setup: Setup) -> bool:
+        tried = self.setup_to_try(setup) or setup
+        parts = setup.agent.pickled, setup.env.pickled, setup.pickled_settings
+        return all(part.data is not None for part in (*parts, tried.pickled_settings))
+
     def changed_file(self, reads: Iterable[tuple[str, str]]) -> str | None:
         return next((path for path, seen in reads if seen != self.file_digest(path)), None)
 
@@ -90,7 +95,7 @@ class Caller:
 @contextmanager
 def left_as_given(problem: Problem) -> Iterator[None]:
     """Undo what stepping does to a study's env."""
-    backup = Identity(problem.env, problem.kinds).backup()
+    backup = Identity(problem.env, problem.kinds).backup
     try:
         yield
     finally:
@@ -99,11 +104,11 @@ def left_as_given(problem: Problem) -> Iterator[None]:
 
 def originals(setup: Setup) -> Materials:
     env = setup.env
-    backups = [setup.agent.code.backup(), Identity(setup.settings).backup()]
+    backups = [setup.agent.code.backup, Identity(setup.settings).backup]
     if env.code is None and env.pickled.data is not None:  # its copy is sure to be true
         env_backup: Backup | None = None
     else:
-        backups.append(env_backup := (env.code or Identity(env.problem.env)).backup())
+        backups.append(env_backup := (env.code or Identity(env.problem.env)).backup)
 
     def fresh_problem() -> Problem:
         if env_backup is None:

@@ -9,8 +9,9 @@ import uuid
 from collections import deque
 
 from ..training.runs import versions
+from .backlog import Backlog
 from .caller import Caller
-from .execution import Backlog, Dispatcher
+from .execution import Dispatcher
 from .identity import build
 from .outcomes import Outcome
 from .plan import Setup

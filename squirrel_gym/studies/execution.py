@@ -4,49 +4,20 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ..compiler.failures import CompileError
+from .backlog import Backlog
 from .caller import DIFFERENT_RUN, Caller
 from .outcomes import Batch, failure
 from .plan import Setup
-from .pools import Pool
+from .pools import Pool, PoolClosedError
 from .worker import Answer, Job, run_job, this_process
 
-# Long enough to hide the cost of sending a job, short enough that a crash loses little.
-_BATCH_SECONDS = 0.25
 # How often to look whether workers have joined.
 _POLL_SECONDS = 0.5
 
 Arrivals = list[tuple[Setup, Answer]]
-
-
-@dataclass
-class Backlog:
-    """The seeds of one setup that have yet to be sent."""
-
-    setup: Setup
-    seeds: deque[int]
-    needs_example: bool
-    seconds_per_run: float = math.inf
-    #: The batches that workers have done.
-    accepted: list[Batch] = field(default_factory=list)
-
-    def take(self, workers: int) -> Batch:
-        # Batches shrink towards the end, so that the workers finish together.
-        count = min(_BATCH_SECONDS / self.seconds_per_run, len(self.seeds) / (2 * workers))
-        seeds = [self.seeds.popleft() for _ in range(max(1, int(count)))]
-        setup, with_example, self.needs_example = self.setup, self.needs_example, False
-        return Batch(setup.episodes, setup.checkpoints, setup.engine, seeds, with_example)
-
-    def put_back(self, batch: Batch) -> None:
-        self.seeds = deque(sorted([*batch.seeds, *self.seeds]))
-        self.needs_example |= batch.with_example
-
-    def learn_from(self, batch: Batch, answer: Answer) -> None:
-        seconds = sum(outcome.facts.get("seconds", 0) for outcome in answer.outcomes)
-        self.seconds_per_run = max(seconds / len(answer.outcomes), 1e-4)
-        self.needs_example |= batch.with_example and all(run.failed for run in answer.outcomes)
 
 
 class Dispatcher:
@@ -64,84 +35,108 @@ class Dispatcher:
 
         If workers prove wrong, their earlier answers are passed to `withdraw`, and others follow.
         """
-        yield from self._in_pool(backlogs)
-        refused = [each for each in backlogs if each.seeds and self._can_travel(each.setup)]
+        yield from _Round(self._pool, self._caller, backlogs, self.objections).run()
+        refused = [each for each in backlogs if each.seeds and self._caller.can_send(each.setup)]
         if refused and self._pool.renew and not self._has_renewed:
             self._pool.renew()  # the old workers may merely be out of date
             self._has_renewed, self.objections = True, {}
-            yield from self._in_pool(backlogs)
+            yield from _Round(self._pool, self._caller, backlogs, self.objections).run()
         for backlog in backlogs:
             if self._caller.distrusts(backlog.setup) and backlog.accepted:
                 withdraw(backlog.setup, [seed for each in backlog.accepted for seed in each.seeds])
                 for batch in backlog.accepted:
                     backlog.put_back(batch)
             while backlog.seeds:
-                answer = self._caller.run(backlog.setup, batch := backlog.take(1))
+                answer = self._caller.run(backlog.setup, batch := backlog.take())
                 backlog.learn_from(batch, answer)
                 yield [(backlog.setup, answer)]
 
-    def _can_travel(self, setup: Setup) -> bool:
-        tried = self._caller.setup_to_try(setup) or setup
-        parts = setup.agent.pickled, setup.env.pickled, setup.pickled_settings
-        return all(part.data is not None for part in (*parts, tried.pickled_settings))
 
-    def _in_pool(self, backlogs: list[Backlog]) -> Iterator[Arrivals]:
+class _Round:
+    """One pass through the pool. What workers cannot run stays in its backlog."""
+
+    def __init__(
+        self, pool: Pool, caller: Caller, backlogs: list[Backlog], objections: dict[Setup, str]
+    ) -> None:
+        self._pool, self._caller, self._objections = pool, caller, objections
         # Setups take turns, so that at the start each worker compiles a different agent.
-        waiting = deque(backlog for backlog in backlogs if backlog.seeds)
-        suspects: deque[tuple[Backlog, Job]] = deque()
-        running: dict[Future[Answer], tuple[Backlog, Job]] = {}
-        while waiting or suspects or running:
-            # A death fails every job in flight. Each is then tried alone, to find the culprit.
-            if suspects and not running:
-                backlog, job = suspects.popleft()
-                running[self._submit(job)], alone = (backlog, job), True
-            elif not running:
-                alone = False
-            size = self._pool.size()
-            while waiting and not suspects and not alone and len(running) < 2 * size:
-                backlog = waiting.popleft()
-                if not self._can_travel(backlog.setup):
-                    self.objections[backlog.setup] = "it cannot be copied to a worker"
-                elif self._caller.distrusts(backlog.setup):
-                    self.objections[backlog.setup] = DIFFERENT_RUN
-                if backlog.setup not in self.objections:
-                    job = self._job(backlog.setup, backlog.take(size))
-                    running[self._submit(job)] = backlog, job
-                    if backlog.seeds:
-                        waiting.append(backlog)
+        self._waiting = deque(backlog for backlog in backlogs if backlog.seeds)
+        self._unsent = sum(len(backlog.seeds) for backlog in backlogs)
+        self._running: dict[Future[Answer], tuple[Backlog, Job]] = {}
+        # A death fails every job in flight. Each is then tried alone, to find the culprit.
+        self._suspects: deque[tuple[Backlog, Job]] = deque()
+        self._is_alone = False
+        #: For each agent and env, how long its latest runs took.
+        self._seconds: dict[object, float] = {}
+
+    def run(self) -> Iterator[Arrivals]:
+        while self._waiting or self._suspects or self._running:
+            self._send()
             arrived: Arrivals = []
-            refusal: Exception | None = None
-            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                backlog, job = running.pop(future)
-                setup, batch = backlog.setup, job.batch
-                if future.cancelled():
-                    refusal = self._pool.closed()
-                elif (error := future.exception()) is None:
-                    if objection := self._caller.objection(setup, answer := future.result()):
-                        self.objections[setup] = objection
-                        backlog.put_back(batch)
-                    else:
-                        backlog.learn_from(batch, answer)
-                        backlog.accepted.append(batch)
-                        arrived.append((setup, answer))
-                elif isinstance(error, CompileError):
-                    refusal = error
-                elif isinstance(error, CancelledError):
-                    refusal = self._pool.closed()
-                elif not alone:
-                    suspects.append((backlog, job))
-                elif len(batch.seeds) > 1:
-                    singles = (batch._replace(seeds=[seed]) for seed in batch.seeds)
-                    suspects.extend((backlog, replace(job, batch=each)) for each in singles)
-                else:
-                    reason = f"its worker died or could not take it ({type(error).__name__})"
-                    arrived.append((setup, Answer([failure(batch.seeds[0], reason)], {})))
+            try:
+                for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    arrived += self._receive(future)
+            except (CompileError, PoolClosedError):
+                for future in self._running:
+                    future.cancel()
+                yield arrived
+                raise
             if arrived:
                 yield arrived
-            if refusal:
-                for future in running:
-                    future.cancel()
-                raise refusal
+
+    def _send(self) -> None:
+        size = self._pool.size()
+        if not self._running:
+            self._is_alone = bool(self._suspects)
+            if self._suspects:
+                self._submit(*self._suspects.popleft())
+        if self._is_alone or self._suspects:
+            return
+        while self._waiting and len(self._running) < 2 * size:
+            backlog = self._waiting.popleft()
+            setup = backlog.setup
+            if not self._caller.can_send(setup):
+                self._objections[setup] = "it cannot be copied to a worker"
+            elif self._caller.distrusts(setup):
+                self._objections[setup] = DIFFERENT_RUN
+            if setup not in self._objections:
+                guess = self._seconds.get((setup.agent, setup.env), math.inf)
+                # Batches shrink towards the end, so that the workers finish together.
+                batch = backlog.take(self._unsent / (2 * size), guess)
+                self._unsent -= len(batch.seeds)
+                self._submit(backlog, self._job(setup, batch))
+                if backlog.seeds:
+                    self._waiting.append(backlog)
+
+    def _receive(self, future: Future[Answer]) -> Arrivals:
+        backlog, job = self._running.pop(future)
+        setup, batch = backlog.setup, job.batch
+        if future.cancelled() or isinstance(error := future.exception(), CancelledError):
+            raise self._pool.closed()
+        if isinstance(error, CompileError):
+            raise error
+        if error:
+            return self._after_death(backlog, job, error)
+        if objection := self._caller.objection(setup, answer := future.result()):
+            self._objections[setup] = objection
+            backlog.put_back(batch)
+            return []
+        backlog.learn_from(batch, answer)
+        backlog.accepted.append(batch)
+        self._seconds[setup.agent, setup.env] = backlog.seconds_per_run or math.inf
+        return [(setup, answer)]
+
+    def _after_death(self, backlog: Backlog, job: Job, error: BaseException) -> Arrivals:
+        seeds = job.batch.seeds
+        if not self._is_alone:
+            self._suspects.append((backlog, job))
+        elif len(seeds) > 1:
+            singles = (job.batch._replace(seeds=[seed]) for seed in seeds)
+            self._suspects.extend((backlog, replace(job, batch=each)) for each in singles)
+        else:
+            reason = f"its worker died or could not take it ({type(error).__name__})"
+            return [(backlog.setup, Answer([failure(seeds[0], reason)], {}))]
+        return []
 
     def _job(self, setup: Setup, batch: Batch) -> Job:
         tried = self._caller.setup_to_try(setup)
@@ -151,8 +146,9 @@ class Dispatcher:
             *(tried.pickled_settings if tried else None, batch),
         )
 
-    def _submit(self, job: Job) -> Future[Answer]:
+    def _submit(self, backlog: Backlog, job: Job) -> None:
         try:
-            return self._pool.executor().submit(run_job, job)
+            future = self._pool.executor().submit(run_job, job)
         except BrokenExecutor:  # a worker died just now; the pool replaces the executor
-            return self._pool.executor().submit(run_job, job)
+            future = self._pool.executor().submit(run_job, job)
+        self._running[future] = backlog, job

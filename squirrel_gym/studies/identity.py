@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -88,6 +88,7 @@ class Identity(Fingerprint):
         """Whether all the code that was met comes with this package."""
         return all(name.partition(".")[0] in _OWN_PACKAGES for name in self.modules)
 
+    @cached_property
     def backup(self) -> Backup:
         """For undoing what a run does to the thing, and to the data that its code can reach."""
         theirs = (each for each in self.seen if not isinstance(each, type) or self._is_theirs(each))

@@ -10,9 +10,10 @@ import numpy as np
 from ..mdp.policies import sample_episodes
 from ..training.progress import progress_bar
 from ..training.runs import as_json, versions
+from .backlog import Backlog
 from .caller import Caller, originals
 from .editions import choose_editions
-from .execution import Backlog, Dispatcher
+from .execution import Dispatcher
 from .identity import build
 from .outcomes import as_archive
 from .plan import Plan, Setup

@@ -229,7 +229,7 @@ def _agent_entries(spec: Mapping[str, Any], folder: Path, study: str) -> list[_A
 
 def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
     sizes = env.problem.states.size, env.problem.actions.size
-    code_backup = agent.choice.code.backup()
+    code_backup = agent.choice.code.backup
     for values in itertools.product(*agent.grid.values()):
         settings = dict(zip(agent.grid, values, strict=True))
         with _at(f"{agent.key} ({agent.choice.label})"):

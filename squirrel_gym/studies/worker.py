@@ -123,7 +123,7 @@ def _with_settings(pickled: Pickled, job: Job) -> Materials:
     materials, settings = _materials(job.agent, job.env), pickled.open()
     code = Identity(settings)
     _insist(code.digest == pickled.digest, "settings")
-    return replace(materials, settings=settings, backups=[*materials.backups, code.backup()])
+    return replace(materials, settings=settings, backups=[*materials.backups, code.backup])
 
 
 @lru_cache(maxsize=16)
@@ -133,7 +133,7 @@ def _materials(agent: Pickled, env: Pickled) -> Materials:
     _insist(code.digest == agent.digest, "agent")
     problem = _problem(env)
     # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
-    return Materials(cls, {}, lambda: problem.detached(env.open), [code.backup()])
+    return Materials(cls, {}, lambda: problem.detached(env.open), [code.backup])
 
 
 @lru_cache(maxsize=16)
