@@ -28,7 +28,7 @@ def traits_of(problem: "Problem") -> Traits:
     if not problem.why_untrusted:
         return traits | {"table": _table(problem)}
     traits["stepped"] = "yes"
-    if not problem.changing_wrappers and _has_plain_table(base):
+    if not problem.changing_wrappers and has_plain_table(base):
         # From a new Problem, since an env that is stepped may settle its goals in `reset`.
         traits["table"] = _table(type(problem)(problem.env))
     if problem.adapter and (option := problem.adapter.unsafe_option(base)):
@@ -58,7 +58,7 @@ def _table(problem: "Problem") -> str:
         return _UNREADABLE
 
 
-def _has_plain_table(base: Any) -> bool:
+def has_plain_table(base: Any) -> bool:
     """Whether its table can be read without computing a property or filling a defaultdict."""
     if getattr(base, "table_recipe", None):
         return True

@@ -113,7 +113,7 @@ class LiveRun:
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
-        is_needed = cache(lambda: Fingerprint(parts, Scope(self._cls)).may_draw_globally())
+        is_needed = cache(lambda: Fingerprint(parts, Scope(parts[0])).may_draw_globally())
         self._generators, self._slice = GlobalRandom(self._seed, is_needed), _FIRST_SLICE
         with self._generators:
             self.loop = self._new_loop()

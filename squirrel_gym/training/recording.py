@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld, action_number
 from ..mdp.table import Table
+from ..mdp.traits import has_plain_table
 
 # Bounds the memory, at about 50 MB, that an env with very many outcomes can take.
 _MOST_OUTCOMES = 200_000
@@ -90,6 +91,8 @@ def model_of_record(world: RecordingWorld, policy: ArrayLike, limit: int) -> tup
 def inner_problem(world: RecordingWorld, limit: int) -> Problem | None:
     """The env without its wrappers, if it has a table that allows every step that was seen."""
     outer = world.problem
+    if not has_plain_table(outer.base):  # reading any other kind could change the env
+        return None
     try:
         inner = Problem(outer.base)
         table, start, goals = inner.table, inner.start, inner.goals

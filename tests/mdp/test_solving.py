@@ -189,10 +189,10 @@ def test_a_solution_can_be_pickled(gamma):
 def test_small_solves_do_without_scipys_sparse_matrices():
     code = """if True:
         import sys, squirrel_gym as sg
-        sg.solve("FrozenLake-v1").optimal_actions, sg.solve("CliffWalking-v1", 1)
+        sg.solve("FrozenLake-v1").optimal_actions, sg.solve(sys.argv[1], 1)
         print("scipy.sparse" in sys.modules)
     """
-    assert python("-c", code).stdout.strip() == "False"
+    assert python("-c", code, "CliffWalking-v1").stdout.strip() == "False"
 
 
 def test_infinite_values_are_errors():
