@@ -11,11 +11,12 @@ import numpy as np
 from timing import seconds_per_unit
 
 import squirrel_gym as sg
+from squirrel_gym.mdp import evaluation
 from squirrel_gym.reports.gallery import pictures
 
 
 def timed(work):
-    return seconds_per_unit(lambda: [work(), 1][1], repeats=1, at_least=0.1)
+    return seconds_per_unit(lambda: [work(), 1][1], repeats=3, at_least=0.05)
 
 
 def shown(seconds):
@@ -38,6 +39,10 @@ def measure(env_id, maze, folder):
         line = [sys.executable, "-m", "squirrel_gym", *words, *where]
         return timed(lambda: subprocess.run(line, check=True, capture_output=True))
 
+    def score():
+        evaluation._ceilings.clear()  # or only the call that warms up would find it
+        sg.evaluate(run.policy, env)
+
     def report():
         sg.compare(envs=env, seeds=2, episodes=1000, out=tempfile.mkdtemp(dir=folder))
 
@@ -46,7 +51,7 @@ def measure(env_id, maze, folder):
     yield "step of 64 envs", timed(lambda: envs.step(actions))
     yield "`render`", timed(drawn.render)
     yield "`sg.solve`", timed(lambda: sg.solve(env))
-    yield "`sg.evaluate`, ceiling included", timed(lambda: sg.evaluate(run.policy, env))
+    yield "`sg.evaluate`, ceiling included", timed(score)
     for agent in sg.available_agents():
         cost = seconds_per_unit(lambda agent=agent: sg.train(agent, env, episodes=2000).steps, 1)
         yield f"`sg.train`, a step of `{agent}`", cost
