@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+_IMPORTERS = ("import_module", "__import__")
 _OUTER_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF")
 
 
@@ -65,14 +66,20 @@ def code_facts(code: CodeType) -> CodeFacts:
         next(outer, None),
         tuple(each for c in codes for each in c.co_consts if isinstance(each, frozenset)),
         any(b == "IS_OP" and a != "LOAD_CONST" for (a, _), (b, _) in pairwise(operations)),
-        tuple(
-            (name, operations[index - 2][1], operations[index - 1][1] or ())
-            for index, (opname, name) in enumerate(operations)
-            if opname == "IMPORT_NAME"
-        ),
+        tuple(_imports(operations)),
         tuple(each for c in codes for each in c.co_consts if isinstance(each, str)),
         any(op in _OUTER_LOADS and name == "random" for (op, _), (_, name) in pairwise(operations)),
     )
+
+
+def _imports(operations: list[tuple[str, Any]]) -> Iterator[tuple[str, int, tuple[str, ...]]]:
+    operations = [each for each in operations if each[0] != "PUSH_NULL"]
+    for index, (opname, value) in enumerate(operations[1:], 1):
+        before = operations[index - 1][1]
+        if opname == "IMPORT_NAME":
+            yield value, operations[index - 2][1], before or ()
+        elif opname == "LOAD_CONST" and isinstance(value, str) and before in _IMPORTERS:
+            yield value, 0, ()
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

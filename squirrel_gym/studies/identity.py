@@ -20,13 +20,14 @@ from ..mdp.trust import KNOWN_PACKAGES
 from ..plugins.agent_files import AgentPackage
 from ..plugins.bytecode import CodeFacts
 from ..plugins.fingerprint import LIBRARIES, Fingerprint, Scope, package_of, version_of
+from ..plugins.quiet import quietly
 from ..plugins.tracebacks import is_library_file
 from .imports import noting_imports
 
 _OURS = __name__.partition(".")[0]
 _OWN_PACKAGES = {_OURS, "squirrel_agents"}
+_KIT_NAMES = ("best_value", "greedy_action", "random_action", "Exploration", "Schedule")
 _DATA = int, float, str, tuple, list, dict
-_IMPORTING = {"import_module", "__import__", "modules"}
 _READING_ENVIRONMENT = {"environ", "getenv"}
 _LOOKING_UP = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 
@@ -43,24 +44,22 @@ def build() -> str:
 
 
 class _Unversioned(Scope):
-    """Also takes in installed packages that have no version to vouch for them."""
+    """Takes in installed packages that have no version to vouch for them. Of ours, only the kit."""
 
-    def __init__(self, classes: Iterable[type], with_ours: bool) -> None:
+    def __init__(self, classes: Iterable[type]) -> None:
         packages = {package_of(base) for cls in classes for base in cls.__mro__}
         self._packages = {name for name in packages if name not in LIBRARIES} - {_OURS}
-        self._with_ours = with_ours
 
     def includes(self, thing: Any) -> bool:
         # A patch may borrow the name of the library's function that it replaces.
         home = thing.__globals__.get("__name__") if isinstance(thing, FunctionType) else None
         is_patch = home is not None and self._includes_package(home.partition(".")[0])
-        return is_patch or self._includes_package(package_of(thing))
+        is_kit = str(getattr(thing, "__module__", "")).startswith(f"{_OURS}.kit.")
+        return is_patch or is_kit or self._includes_package(package_of(thing))
 
     def _includes_package(self, package: str) -> bool:
-        if package == _OURS:
-            return self._with_ours
         is_unversioned = not (package in LIBRARIES or version_of(package))
-        return is_unversioned or self._holds(package)
+        return package != _OURS and (is_unversioned or self._holds(package))
 
 
 class _WithEnvs(_Unversioned):
@@ -75,7 +74,7 @@ class Identity(Fingerprint):
         """The packages of `classes` are followed even if they are installed."""
         self._classes = tuple(classes)
         self._texts: set[str] = set()
-        super().__init__([thing], _Unversioned(self._classes, with_ours=isinstance(thing, type)))
+        super().__init__([thing], _Unversioned(self._classes))
         if _READING_ENVIRONMENT & (self.attributes | self.global_names):
             prefixes = tuple(text for text in self._texts if text[1:].endswith("_"))
             names = (
@@ -92,7 +91,7 @@ class Identity(Fingerprint):
     def backup(self) -> Backup:
         """For undoing what a run does to the thing, and to the data that its code can reach."""
         theirs = (each for each in self.seen if not isinstance(each, type) or self._is_theirs(each))
-        return Backup(_WithEnvs(self._classes, with_ours=False), theirs)
+        return Backup(_WithEnvs(self._classes), theirs)
 
     def _is_theirs(self, thing: object) -> bool:
         return package_of(thing) != _OURS and self._scope.includes(thing)
@@ -110,24 +109,21 @@ class Identity(Fingerprint):
 
     def _used_by(self, function: FunctionType, facts: CodeFacts) -> list[Any]:
         used, names = super()._used_by(function, facts), {*facts.attributes, *facts.global_names}
-        if self._is_theirs(function):
-            self._texts.update(facts.texts)
-        if names & _LOOKING_UP and self._is_theirs(function):
+        if any(each is sys.modules[_OURS] for each in used):  # `sg.best_value` may be patched
+            used += (getattr(sys.modules[_OURS], n) for n in facts.attributes if n in _KIT_NAMES)
+        if not self._is_theirs(function):
+            return used
+        self._texts.update(facts.texts)
+        if names & {"globals", "eval"}:
+            used += map(function.__globals__.get, facts.texts)
+        if names & _LOOKING_UP:
             self.attributes.update(facts.texts)
-            used += map(
-                function.__globals__.get, facts.texts if names & {"globals", "eval"} else ()
-            )
             # The name may be worked out, so any of a module's plain values may be meant.
             modules = (m for m in list(used) if isinstance(m, ModuleType) and self._is_theirs(m))
             for name, value in (item for module in modules for item in vars(module).items()):
                 if isinstance(value, _DATA) and not name.startswith("__"):
                     self.attributes.add(name)
-        imports = list(facts.imports)
-        if names & _IMPORTING:
-            imports += [(text, 0, ()) for text in facts.texts]
-        if self._is_theirs(function):
-            used += (part for each in imports for part in self._imported(function, *each))
-        return used
+        return used + [part for each in facts.imports for part in self._imported(function, *each)]
 
     def _imported(
         self, function: Any, name: str, level: int, members: tuple[str, ...]
@@ -147,8 +143,8 @@ class Identity(Fingerprint):
             file = _file_of(first)
             if file and is_library_file(file):
                 yield Path(file).read_bytes()
-            else:
-                with noting_imports():
+            elif first in sys.modules or not _is_running_script(file):
+                with noting_imports(), quietly():
                     importlib.__import__(name, fromlist=members)
                 yield from (sys.modules[first], sys.modules[name])
 
@@ -157,6 +153,12 @@ def _file_of(name: str) -> str | None:
     if name in sys.modules:
         return getattr(sys.modules[name], "__file__", None)
     return getattr(importlib.util.find_spec(name), "origin", None)
+
+
+def _is_running_script(file: str | None) -> bool:
+    """Importing that would start its study again."""
+    script = _file_of("__main__")
+    return bool(file and script and Path(file).resolve() == Path(script).resolve())
 
 
 def identify_env(problem: Problem) -> tuple[str, Identity | None]:

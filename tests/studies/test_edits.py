@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import gymnasium as gym
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
@@ -107,20 +107,16 @@ class Edits(RuleBasedStateMachine):
         )
         return agent, gym.wrappers.TransformReward(env, lambda reward: reward + extra / 8)
 
-    @rule(
-        edits=st.dictionaries(
-            st.sampled_from((*PLACES, *ENV_PLACES)),
-            st.tuples(st.integers(0, 2), st.integers(0, 3)),
-            max_size=2,
-        ),
-        seeds=st.integers(2, 3),
-    )
-    def edit_and_resume(self, edits, seeds):
-        is_same = edits.items() <= self.edits.items() and seeds <= self.seeds
-        self.edits |= edits
-        for place in edits:
+    @rule(rng=st.randoms(use_true_random=True))
+    def edit_and_resume(self, rng):
+        for place in rng.sample([*self.edits], rng.choice([1, 1, 1, 2])):
+            self.edits[place] = rng.randrange(3), rng.randrange(4)
             self.write(place)
-        assert not (self.resume(seeds) and is_same), "an unchanged study ran again"
+        self.resume(rng.choice([2, 3, 3]))
+
+    @rule()
+    def resume_unchanged(self):
+        assert self.resume(self.seeds) == 0
 
     def resume(self, seeds):
         options = {"seeds": seeds, "episodes": EPISODES, "out": "out", "workers": 1}
@@ -147,4 +143,4 @@ class Edits(RuleBasedStateMachine):
 
 
 TestEdits = Edits.TestCase
-TestEdits.settings = settings(max_examples=5, stateful_step_count=10)
+TestEdits.settings = settings(max_examples=6, stateful_step_count=20, phases=[Phase.generate])

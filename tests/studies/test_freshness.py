@@ -14,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv, frozen_lake
-from support import Plain, sample_agents
+from support import Plain, python, sample_agents
 
 import squirrel_gym as sg
 from squirrel_gym.studies import editions, outcomes, plan, runner
@@ -172,6 +172,18 @@ def test_a_study_leaves_no_module_imported_and_no_cache_filled():
         Path("data.txt").write_text(str(data))
         results = compare(agent)
         assert (returns(results), results.notes) == ([SCORES[action]] * 2, [])
+
+
+def test_no_script_is_run_merely_because_an_agent_names_it():
+    body = "            if self.modules('other'): import script"
+    source = AGENT.format(top="", body=body, when="False")
+    start = "open('starts', 'a').write('x')\n"
+    Path("other.py").write_text(start)
+    Path("script.py").write_text(
+        f"{source}{start}import squirrel_gym as sg\nsg.compare(Agent, {MAZE!r}, episodes=1)"
+    )
+    python("script.py")
+    assert Path("starts").read_text() == "x"
 
 
 def test_a_patch_that_shows_only_late_is_caught_by_a_whole_run(monkeypatch):
@@ -372,6 +384,19 @@ def test_a_name_taken_from_a_global_generator_follows_the_seed(top):
     results = compare(agent, seeds=8)
     assert returns(results) == [fresh_score(agent, MAZE, seed).mean_return for seed in range(8)]
     assert len(set(returns(results))) > 1 and results.notes == []
+
+
+def test_a_method_may_share_its_name_with_a_function_of_ours():
+    class Namesake(Plain):
+        def train(self, state):
+            return sg.greedy_action(self.q[state], self.rng) if self.evaluate else sg.solve
+
+        act, evaluate = train, True
+
+    for ran in (2, 0):
+        results = compare(Namesake)
+        assert (results.ran, results.notes) == (ran, [])
+        sg.evaluate(sg.train("sarsa", gym.make(MAZE, slip=0.1), episodes=1).policy, MAZE)
 
 
 def test_ordinary_agents_and_envs_stay_in_the_workers():
