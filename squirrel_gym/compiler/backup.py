@@ -1,9 +1,10 @@
 """Undoing what an abandoned run did to objects that outlive its agent, such as a global list."""
 
+import io
 import operator
 import random
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -34,6 +35,21 @@ def reached_by_init(cls: type) -> list[object]:
 
 def _stop_at_arrays(value: object) -> tuple[()] | None:
     return () if isinstance(value, np.ndarray) else None
+
+
+def beyond_undoing(things: Iterable[object]) -> str | None:
+    """The type of any of these that is used up by reading, such as a generator."""
+    for each in things:
+        if isinstance(each, Iterator) and not hasattr(each, "__dict__"):
+            return type(each).__name__
+        if (
+            isinstance(each, io.IOBase)
+            and not each.closed
+            and each.readable()
+            and not each.writable()
+        ):
+            return "file that is open for reading"
+    return None
 
 
 class Backup:

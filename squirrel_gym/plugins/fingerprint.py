@@ -7,8 +7,11 @@ file that was edited after it was imported.
 import copyreg
 import hashlib
 import operator
+import pickle
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from enum import Enum
 from functools import cache, cached_property
 from types import (
@@ -230,6 +233,10 @@ class Fingerprint:
             built_in = _as_pickled(value) if cls.__new__ is not object.__new__ else ()
             return cls, *built_in, *_sorted_items(attributes_of(value))
         if any(value is each for each in GLOBAL_GENERATORS):  # each run seeds them
+            return ()
+        if isinstance(value, Iterator):  # its insides must not be taken for the user's own lists
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                return [hashlib.sha256(pickle.dumps(value)).digest()]
             return ()
         if cls is WeakKeyDictionary:  # a cache, such as singledispatch has
             return ()

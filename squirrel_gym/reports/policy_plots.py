@@ -44,8 +44,10 @@ def test_returns(
     elif problem is None or LookAlike in problem.wrappers:
         raise NothingToPlot("that needs the study's env, which cannot be made again from its id")
     else:
-        with contextlib.nullcontext() if isinstance(source, Run) else left_as_given(problem):
-            sample = sample_episodes(agent.policy, problem, count, seed=0)
+        with (contextlib.nullcontext if isinstance(source, Run) else left_as_given)(
+            problem
+        ) as lent:
+            sample = sample_episodes(agent.policy, lent, count, seed=0)
         returns = np.array([episode.total_reward for episode in sample])
     figure, (axes,) = new_figure(f"{count} test episodes of {agent.name}")
     values, counts = np.unique(returns, return_counts=True)

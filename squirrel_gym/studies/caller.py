@@ -1,11 +1,12 @@
 """The caller's own process, which has the last word on what a setup does."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from ..compiler.backup import Backup
+from ..compiler.backup import Backup, beyond_undoing
 from ..mdp.problem import Problem
 from ..plugins.quiet import quietly
 from .identity import Identity
@@ -16,7 +17,6 @@ from .worker import Answer, run_trial
 
 # This process repeats runs one at a time, which must not hold up a pool of long ones.
 _MOST_SECONDS_REPEATED = 10
-DIFFERENT_RUN = "a run came out differently in a worker"
 
 
 class Caller:
@@ -31,7 +31,7 @@ class Caller:
         )
         self._first_setups: dict[object, Setup] = {}
         self._repeated: set[object] = set()
-        self._distrusted: set[object] = set()
+        self._distrusted: dict[object, str] = {}
         self._reads: dict[object, Reads] = defaultdict(Reads)
 
     def setup_to_try(self, setup: Setup) -> Setup | None:
@@ -40,18 +40,19 @@ class Caller:
             return None
         return self._first_setups.setdefault((setup.agent, setup.env), setup)
 
-    def can_send(self, setup: Setup) -> bool:
+    def why_unsendable(self, setup: Setup) -> str | None:
         tried = self.setup_to_try(setup) or setup
         parts = setup.agent.pickled, setup.env.pickled, setup.pickled_settings
-        return all(part.data is not None for part in (*parts, tried.pickled_settings))
+        stuck = (part for part in (*parts, tried.pickled_settings) if part.data is None)
+        return next((f"it cannot be copied to a worker ({p.why_no_data})" for p in stuck), None)
 
     def changed_file(self, reads: Iterable[tuple[str, str]]) -> str | None:
         return next((path for path, seen in reads if seen != self.file_digest(path)), None)
 
     def objection(self, setup: Setup, answer: Answer) -> str | None:
         """Why a worker's answer may not be what this process would give."""
-        if self.distrusts(setup):
-            return DIFFERENT_RUN
+        if reason := self.why_distrusted(setup):
+            return reason
         if answer.objection:
             return answer.objection
         if path := self.changed_file(answer.reads.items()):
@@ -64,13 +65,14 @@ class Caller:
             if self._should_repeat(setup, outcome):
                 own = self.repeat(setup, outcome.seed)
                 if not own.repeats(outcome) and own.repeats(self.repeat(setup, outcome.seed)):
-                    self._distrusted.add((setup.agent, setup.env))
-                    return DIFFERENT_RUN
+                    error = f" ({outcome.facts['error']})" if outcome.failed else ""
+                    reason = f"a run came out differently in a worker{error}"
+                    return self._distrusted.setdefault((setup.agent, setup.env), reason)
         return None
 
-    def distrusts(self, setup: Setup) -> bool:
-        """Whether a run of this agent on this env has passed every other check, yet was wrong."""
-        return (setup.agent, setup.env) in self._distrusted
+    def why_distrusted(self, setup: Setup) -> str | None:
+        """Says so if a run of this agent on this env passed every other check, yet was wrong."""
+        return self._distrusted.get((setup.agent, setup.env))
 
     def _should_repeat(self, setup: Setup, outcome: Outcome) -> bool:
         """Of each agent on each env, the first run of each kind is made here too."""
@@ -93,11 +95,12 @@ class Caller:
 
 
 @contextmanager
-def left_as_given(problem: Problem) -> Iterator[None]:
-    """Undo what stepping does to a study's env."""
-    backup = Identity(problem.env, problem.kinds).backup
+def left_as_given(problem: Problem) -> Iterator[Problem]:
+    """A study's env, to be stepped without a trace."""
+    code = Identity(problem.env, problem.kinds)
+    backup = code.backup
     try:
-        yield
+        yield Problem(copy.deepcopy(problem.env)) if beyond_undoing(code.seen) else problem
     finally:
         backup.restore()
 
@@ -105,7 +108,8 @@ def left_as_given(problem: Problem) -> Iterator[None]:
 def originals(setup: Setup) -> Materials:
     env = setup.env
     backups = [setup.agent.code.backup, Identity(setup.settings).backup]
-    if env.code is None and env.pickled.data is not None:  # its copy is sure to be true
+    # The copy of an env that is only a table is sure to be true.
+    if env.pickled.wears_out or (env.code is None and env.pickled.data is not None):
         env_backup: Backup | None = None
     else:
         backups.append(env_backup := (env.code or Identity(env.problem.env)).backup)
@@ -116,4 +120,7 @@ def originals(setup: Setup) -> Materials:
         env_backup.restore()
         return env.problem
 
-    return Materials(setup.agent.cls, setup.settings, fresh_problem, backups)
+    fresh_class = setup.agent.pickled.source(setup.agent.cls)
+    return Materials(
+        fresh_class, setup.pickled_settings.source(setup.settings), fresh_problem, backups
+    )

@@ -2,10 +2,12 @@
 
 import pickle
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..compiler.backup import beyond_undoing
 from ..mdp.problem import Problem
 from ..mdp.trust import Env
 from ..plugins.agent_files import package_holding
@@ -22,14 +24,25 @@ class Pickled:
     #: Workers keep what they have opened under this name, for as long as it can serve.
     name: str
     data: bytes | None = field(compare=False, repr=False)
+    why_no_data: str = ""
+    #: Whether a run would use up a part of the original, so that each needs a copy.
+    wears_out: bool = False
 
     @classmethod
     def of(cls, thing: object, digest: str, code: Identity | None, study: str) -> "Pickled":
         name = uuid.uuid4().hex if code else digest
+        worn = beyond_undoing(code.seen) if code else None
         try:
-            return cls(digest, name, pack(thing, code.modules if code else (), study))
-        except Exception:  # objects refuse to be pickled with all sorts of errors
-            return cls(digest, name, None)
+            data = pack(thing, code.modules if code else (), study)
+        except Exception as error:  # objects refuse to be pickled with all sorts of errors
+            if worn:
+                raise _used_up(worn, error) from error
+            return cls(digest, name, None, str(error))
+        return cls(digest, name, data, wears_out=bool(worn))
+
+    def source(self, original: Any) -> Callable[[], Any]:
+        """What gives each run the thing."""
+        return self.open if self.wears_out else lambda: original
 
     def open(self) -> Any:
         assert self.data is not None
@@ -65,7 +78,10 @@ class EnvChoice:
     def of(cls, label: str, env: Env, is_by_id: bool, study: str) -> "EnvChoice":
         problem = Problem(env)
         identity, code = identify_env(problem)
-        return cls(label, problem, code, Pickled.of(env, identity, code, study), is_by_id)
+        pickled = Pickled.of(env, identity, code, study)
+        if code and pickled.wears_out and identify_env(Problem(pickled.open()))[0] != identity:
+            raise _used_up(beyond_undoing(code.seen), "its copy differs")
+        return cls(label, problem, code, pickled, is_by_id)
 
     def facts(self) -> dict[str, Any]:
         problem = self.problem
@@ -75,6 +91,13 @@ class EnvChoice:
             "wrappers": [wrapper.__name__ for wrapper in problem.wrappers],
             "step_limit": problem.step_limit,
         }
+
+
+def _used_up(kind: str | None, cause: object) -> ValueError:
+    return ValueError(
+        f"it holds a {kind}, which one run would use up for the next, and it cannot be copied "
+        f"({cause}). Hold a list instead"
+    )
 
 
 def _sources(module_names: set[str]) -> list[bytes]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..compiler.failures import CompileError
 from .backlog import Backlog
-from .caller import DIFFERENT_RUN, Caller
+from .caller import Caller
 from .outcomes import Batch, failure
 from .plan import Setup
 from .pools import Pool, PoolClosedError
@@ -36,13 +36,15 @@ class Dispatcher:
         If workers prove wrong, their earlier answers are passed to `withdraw`, and others follow.
         """
         yield from _Round(self._pool, self._caller, backlogs, self.objections).run()
-        refused = [each for each in backlogs if each.seeds and self._caller.can_send(each.setup)]
+        refused = [
+            each for each in backlogs if each.seeds and not self._caller.why_unsendable(each.setup)
+        ]
         if refused and self._pool.renew and not self._has_renewed:
             self._pool.renew()  # the old workers may merely be out of date
             self._has_renewed, self.objections = True, {}
             yield from _Round(self._pool, self._caller, backlogs, self.objections).run()
         for backlog in backlogs:
-            if self._caller.distrusts(backlog.setup) and backlog.accepted:
+            if self._caller.why_distrusted(backlog.setup) and backlog.accepted:
                 withdraw(backlog.setup, [seed for each in backlog.accepted for seed in each.seeds])
                 for batch in backlog.accepted:
                     backlog.put_back(batch)
@@ -95,10 +97,8 @@ class _Round:
         while self._waiting and len(self._running) < 2 * size:
             backlog = self._waiting.popleft()
             setup = backlog.setup
-            if not self._caller.can_send(setup):
-                self._objections[setup] = "it cannot be copied to a worker"
-            elif self._caller.distrusts(setup):
-                self._objections[setup] = DIFFERENT_RUN
+            if reason := self._caller.why_unsendable(setup) or self._caller.why_distrusted(setup):
+                self._objections[setup] = reason
             if setup not in self._objections:
                 guess = self._seconds.get((setup.agent, setup.env), math.inf)
                 # Batches shrink towards the end, so that the workers finish together.

@@ -44,8 +44,8 @@ class Batch(NamedTuple):
 class Materials:
     """What runs are made from. Each finds them as they were at first."""
 
-    cls: type
-    settings: dict[str, Any]
+    fresh_class: Callable[[], type]
+    fresh_settings: Callable[[], dict[str, Any]]
     fresh_problem: Callable[[], Problem]
     backups: list[Backup]
 
@@ -121,7 +121,11 @@ def run_batch(materials: Materials, batch: Batch) -> list[Outcome]:
 
 def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> Outcome:
     started = time.perf_counter()
-    cls, settings, problem = materials.cls, materials.settings, materials.fresh_problem()
+    cls, settings, problem = (
+        materials.fresh_class(),
+        materials.fresh_settings(),
+        materials.fresh_problem(),
+    )
     live = LiveRun(cls, problem, batch.episodes, seed, batch.engine, settings)
     history = train_with_checkpoints(live, problem, batch.checkpoints)
     policy, q, returns = live.policy(), live.q(), live.loop.returns

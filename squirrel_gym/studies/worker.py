@@ -54,7 +54,8 @@ def run_trial(materials: Materials, episodes: int) -> str:
     """A digest of the opening steps of a run, which is the same wherever the code is the same."""
     with quietly(), materials.borrowed():
         try:
-            cls, problem, settings = materials.cls, materials.fresh_problem(), materials.settings
+            cls, settings = materials.fresh_class(), materials.fresh_settings()
+            problem = materials.fresh_problem()
             live = LiveRun(cls, problem, episodes, _TRIAL_SEED, "stepwise", settings)
             live.advance(min(episodes, _TRIAL_EPISODES), _TRIAL_STEPS)
             loop = live.loop
@@ -123,7 +124,11 @@ def _with_settings(pickled: Pickled, job: Job) -> Materials:
     materials, settings = _materials(job.agent, job.env), pickled.open()
     code = Identity(settings)
     _insist(code.digest == pickled.digest, "settings")
-    return replace(materials, settings=settings, backups=[*materials.backups, code.backup])
+    return replace(
+        materials,
+        fresh_settings=pickled.source(settings),
+        backups=[*materials.backups, code.backup],
+    )
 
 
 @lru_cache(maxsize=16)
@@ -133,7 +138,7 @@ def _materials(agent: Pickled, env: Pickled) -> Materials:
     _insist(code.digest == agent.digest, "agent")
     problem = _problem(env)
     # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
-    return Materials(cls, {}, lambda: problem.detached(env.open), [code.backup])
+    return Materials(agent.source(cls), dict, lambda: problem.detached(env.open), [code.backup])
 
 
 @lru_cache(maxsize=16)

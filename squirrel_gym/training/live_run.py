@@ -120,7 +120,7 @@ class LiveRun:
         return self._generators
 
     def _start_compiled(self) -> None:
-        from ..compiler.backup import Backup, reached_by_init  # stepping does without the compiler
+        from ..compiler.backup import Backup, beyond_undoing, reached_by_init  # stepping needs none
         from ..compiler.engine import compile_loop
 
         shared = [*reached_by_init(self._cls), *self._settings.values()]
@@ -132,6 +132,8 @@ class LiveRun:
 
         try:
             with self._start():
+                if kind := beyond_undoing(shared):
+                    raise CompileError(f"its __init__ uses a shared {kind}, so it can run but once")
                 self._compiled = compile_loop(self.loop, make_again, self._seed, shared)
         except CompileError as error:
             self._fall_back(error)

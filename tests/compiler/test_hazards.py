@@ -1,6 +1,7 @@
 """Code whose meaning a processor does not share. Most of it waits until a run is well under way."""
 
 import inspect
+import itertools
 import math
 import random
 import signal
@@ -218,6 +219,18 @@ def test_policy_may_ask_whether_two_arrays_are_one():
             return np.full(16, self.last is self.kept[0], int)
 
     assert assert_engines_agree(Keeper, LAKE, EPISODES, "stepwise").policy.all()
+
+
+def test_an_init_that_reads_a_shared_iterator_runs_once():
+    numbers = itertools.cycle([0.1, 0.2, 0.3])
+
+    @sg.compiled
+    class Numbered(Plain):
+        def __init__(self, *sizes):
+            super().__init__(*sizes, alpha=next(numbers))
+
+    assert "shared cycle" in sg.train(Numbered, LAKE, episodes=5).why_stepwise
+    assert [next(numbers) for _ in range(3)] == [0.2, 0.3, 0.1]
 
 
 def test_a_default_in_the_class_may_be_assigned_late():

@@ -1,6 +1,7 @@
 """A row is what training and scoring give now, in the caller's process."""
 
 import importlib
+import itertools
 import os
 import sqlite3
 import statistics
@@ -366,9 +367,33 @@ def test_a_file_that_the_env_reads_is_seen():
 
 
 def test_what_cannot_be_pickled_runs_here():
-    agent = define("unused = (n for n in [1])", "self.action = unused and 2")
-    with pytest.warns(sg.TrainingWarning, match="cannot be copied"):
+    agent = define("import threading\nlocal = threading.local()", "self.action = local and 2")
+    with pytest.warns(sg.TrainingWarning, match="cannot be copied .*_thread._local"):
         assert returns(compare(agent)) == [-30, -100]
+
+
+ITERATORS = {"list": lambda: iter([2, 0] * 5000)}
+if sys.version_info < (3, 12):  # later ones warn of pickling it, and then refuse
+    ITERATORS["cycle"] = lambda: itertools.cycle([2, 0])
+
+
+@pytest.mark.parametrize("make", ITERATORS.values(), ids=ITERATORS)
+def test_each_run_gets_an_iterator_as_it_was_given(make):
+    agent = define("", "self.action = next(self.actions)", when="episode == 11")
+    agent.actions, rewards = make(), make()
+    env = gym.wrappers.TransformReward(gym.make(MAZE, max_episode_steps=1), lambda _: next(rewards))
+    for ran in (6, 0):
+        results = compare(agent, [MAZE, env], seeds=3)
+        assert (returns(results), results.ran, results.notes) == ([-100] * 3 + [1] * 3, ran, [])
+    assert [next(each) for each in (agent.actions, rewards) for _ in "abc"] == [2, 0, 2] * 2
+
+
+def test_what_can_be_neither_copied_nor_put_back_is_refused():
+    with pytest.raises(ValueError, match="generator, which one run would use up"):
+        compare(define("rest = (n for n in [1])", "self.action = next(rest)"))
+    env = Prize()
+    with Path(__file__).open() as env.prize, pytest.raises(ValueError, match="open for reading"):
+        compare("random", env)
 
 
 def test_an_agent_that_does_not_repeat_stays_in_the_workers_and_is_not_reused():
