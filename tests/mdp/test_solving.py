@@ -186,11 +186,11 @@ def test_a_solution_can_be_pickled(gamma):
     assert (pickle.loads(pickle.dumps(best)).optimal_actions == best.optimal_actions).all()
 
 
-def test_small_solves_do_without_scipys_sparse_matrices():
+def test_small_solves_do_without_scipys_sparse_solver():
     code = """if True:
         import sys, squirrel_gym as sg
         sg.solve("FrozenLake-v1").optimal_actions, sg.solve(sys.argv[1], 1)
-        print("scipy.sparse" in sys.modules)
+        print("scipy.sparse.linalg" in sys.modules)  # an old numba loads scipy.sparse itself
     """
     assert python("-c", code, "CliffWalking-v1").stdout.strip() == "False"
 
