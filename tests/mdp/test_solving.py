@@ -1,10 +1,11 @@
 import pickle
+import sys
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
-from support import custom, layouts, python, rule_options, table_env
+from support import custom, layouts, rule_options, table_env
 
 import squirrel_gym as sg
 
@@ -186,13 +187,13 @@ def test_a_solution_can_be_pickled(gamma):
     assert (pickle.loads(pickle.dumps(best)).optimal_actions == best.optimal_actions).all()
 
 
-def test_small_solves_do_without_scipys_sparse_solver():
-    code = """if True:
-        import sys, squirrel_gym as sg
-        sg.solve("FrozenLake-v1").optimal_actions, sg.solve(sys.argv[1], 1)
-        print("scipy.sparse.linalg" in sys.modules)  # an old numba loads scipy.sparse itself
-    """
-    assert python("-c", code, "CliffWalking-v1").stdout.strip() == "False"
+def test_small_solves_do_without_scipys_sparse_matrices(monkeypatch):
+    # An old numba imports them itself, so `sys.modules` would show nothing.
+    monkeypatch.setitem(sys.modules, "scipy.sparse.linalg", None)
+    assert sg.solve("FrozenLake-v1").optimal_actions.any()
+    assert sg.solve("CliffWalking-v1", 1).values[36] == -13
+    with pytest.raises(ImportError, match="scipy.sparse.linalg"):
+        sg.solve("FrozenLake-v1", 1)
 
 
 def test_infinite_values_are_errors():
