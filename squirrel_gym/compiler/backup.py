@@ -26,11 +26,14 @@ def reached_by_init(cls: type) -> list[object]:
     code, reached = _last_followed.get(cls, (None, []))
     if not (code and code.has_same_bindings()):
         code = Fingerprint([cls], Scope(cls), ["__init__", "__post_init__"], _stop_at_arrays)
-        homes = (str(getattr(each, "__module__", "")).partition(".")[0] for each in code.seen)
-        reached = [each for each, home in zip(code.seen, homes, strict=True) if home != _OURS]
+        reached = [each for each in code.seen if not _is_ours(each)]
         _last_followed.clear()
         _last_followed[cls] = code, reached
     return reached
+
+
+def _is_ours(thing: object) -> bool:
+    return str(getattr(thing, "__module__", "")).partition(".")[0] == _OURS
 
 
 def _stop_at_arrays(value: object) -> tuple[()] | None:

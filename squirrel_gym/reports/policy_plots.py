@@ -28,6 +28,7 @@ from .numbers import number
 from .remaking import LookAlike
 from .sources import Learned, Source, learned
 
+_ENV_IS_LOST = "that needs the study's env, which cannot be made again from its id"
 _WRONG, _VALUES = "#d7191c", "YlGnBu"
 _MOST_LABELS_A_SIDE, _MOST_ARROWS_A_SIDE, _MOST_ROWS_SHOWN = 16, 100, 2000
 
@@ -42,7 +43,7 @@ def test_returns(
     if agent.test_returns is not None and count <= len(agent.test_returns):
         returns = agent.test_returns[:count]
     elif problem is None or LookAlike in problem.wrappers:
-        raise NothingToPlot("that needs the study's env, which cannot be made again from its id")
+        raise NothingToPlot(_ENV_IS_LOST)
     else:
         with (contextlib.nullcontext if isinstance(source, Run) else left_as_given)(
             problem
@@ -97,7 +98,7 @@ def policy_map(source: Source, env: EnvLike | None = None) -> Figure:
 @styled
 def draw_policy(agent: Learned) -> Figure:
     if (problem := agent.problem) is None:
-        raise NothingToPlot("that needs the study's env, which cannot be made again from its id")
+        raise NothingToPlot(_ENV_IS_LOST)
     policy, grid = agent.policy, grid_of(problem)
     if grid is None or policy.ndim != 1:
         raise NothingToPlot(

@@ -141,9 +141,14 @@ class _Round:
     def _job(self, setup: Setup, batch: Batch) -> Job:
         tried = self._caller.setup_to_try(setup)
         return Job(
-            *(setup.study, this_process(), self._pool.surroundings),
-            *(setup.agent.pickled, setup.pickled_settings, setup.env.pickled),
-            *(tried.pickled_settings if tried else None, batch),
+            study=setup.study,
+            caller=this_process(),
+            surroundings=self._pool.surroundings,
+            agent=setup.agent.pickled,
+            settings=setup.pickled_settings,
+            env=setup.env.pickled,
+            trial_settings=tried.pickled_settings if tried else None,
+            batch=batch,
         )
 
     def _submit(self, backlog: Backlog, job: Job) -> None:

@@ -99,8 +99,14 @@ class StudyRecord:
             given = {name: everything[name] for name in each["given"]} | each["typed"]
             setups.append(
                 SetupRecord(
-                    *(each["key"], AgentRecord(each["agent"]), envs[each["env"]]),
-                    *(given, everything, each["settings"], each["episodes"], each["checkpoints"]),
+                    key=each["key"],
+                    agent=AgentRecord(each["agent"]),
+                    env=envs[each["env"]],
+                    settings=given,
+                    all_settings=everything,
+                    exported_settings=each["settings"],
+                    episodes=each["episodes"],
+                    checkpoints=each["checkpoints"],
                 )
             )
         return cls(facts["title"], setups, facts["seeds"], facts["recipe"], facts["versions"])

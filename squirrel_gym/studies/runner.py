@@ -45,9 +45,14 @@ def _record(plan: Plan, editions: dict[str, str]) -> StudyRecord:
     envs = {env: EnvRecord(env.label, env.facts(), env.problem) for env in choices}
     setups = [
         SetupRecord(
-            *(editions[setup.key], AgentRecord(setup.agent.label), envs[setup.env]),
-            *(setup.settings, setup.all_settings, as_json(setup.all_settings)),
-            *(setup.episodes, setup.checkpoints),
+            key=editions[setup.key],
+            agent=AgentRecord(setup.agent.label),
+            env=envs[setup.env],
+            settings=setup.settings,
+            all_settings=setup.all_settings,
+            exported_settings=as_json(setup.all_settings),
+            episodes=setup.episodes,
+            checkpoints=setup.checkpoints,
         )
         for setup in plan.setups
     ]
@@ -58,12 +63,8 @@ class _Runner:
     def __init__(
         self, store: Store, caller: Caller, dispatcher: Dispatcher, setups: dict[SetupRecord, Setup]
     ) -> None:
-        self._store, self._caller, self._dispatcher, self._setups = (
-            store,
-            caller,
-            dispatcher,
-            setups,
-        )
+        self._store, self._caller, self._dispatcher = store, caller, dispatcher
+        self._setups = setups
         self._records = {setup: record for record, setup in setups.items()}
         self._changed_files: set[str] = set()
         self.done = self.ran = 0

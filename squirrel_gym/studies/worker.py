@@ -86,19 +86,9 @@ class _Pair:
 
 def run_job(job: Job) -> Answer:
     try:
-        pairs = _join_study(job)
-        pair = pairs.setdefault((job.agent.name, job.env.name), _Pair())
+        pair = _join_study(job).setdefault((job.agent.name, job.env.name), _Pair())
         with noting(pair.reads):
-            try:
-                materials = _with_settings(job.settings, job)
-                if job.trial_settings and pair.trial is None:
-                    tried = _with_settings(job.trial_settings, job)
-                    pair.trial = run_trial(tried, job.batch.episodes)
-            except _UnfitError:
-                raise
-            except (Exception, SystemExit) as error:
-                raise _UnfitError(f"a worker could not open it ({describe(error)})") from error
-            outcomes = run_batch(materials, job.batch)
+            outcomes = run_batch(_open_and_try(job, pair), job.batch)
         return Answer(outcomes, pair.reads.files(), pair.trial)
     except _UnfitError as error:
         return Answer([], {}, objection=str(error))
@@ -118,6 +108,18 @@ def _join_study(job: Job) -> dict[tuple[str, str], _Pair]:
         _studies.clear()
         pairs = _studies[job.study] = {}
     return pairs
+
+
+def _open_and_try(job: Job, pair: _Pair) -> Materials:
+    try:
+        materials = _with_settings(job.settings, job)
+        if job.trial_settings and pair.trial is None:
+            pair.trial = run_trial(_with_settings(job.trial_settings, job), job.batch.episodes)
+    except _UnfitError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise _UnfitError(f"a worker could not open it ({describe(error)})") from error
+    return materials
 
 
 def _with_settings(pickled: Pickled, job: Job) -> Materials:
