@@ -30,6 +30,7 @@ _MODULES = {
     "mdp.evaluation": ("Score", "evaluate"),
     "mdp.solving": ("ConvergenceError", "Solution", "solve"),
     "mdp.spaces": ("numbering",),
+    "mdp.table_env": ("TableEnv",),
     "studies.results": ("Results",),
     "validation": ("check_integer", "check_number", "check_state"),
 }
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from .mdp.solving import Solution as Solution
     from .mdp.solving import solve as solve
     from .mdp.spaces import numbering as numbering
+    from .mdp.table_env import TableEnv as TableEnv
     from .plugins.contract import Agent as Agent
     from .plugins.contract import compiled as compiled
     from .plugins.discovery import available_agents as available_agents

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from old_gymnasium import installed_id
 
 import squirrel_gym as sg
-from squirrel_gym.checks.probes import ProbeEnv
 
 ROOT = Path(__file__).parents[1]
 MAZE_IDS = [env_id for env_id in gym.registry if env_id.startswith("SquirrelMaze")]
@@ -31,7 +30,7 @@ def custom(maze, **options):
 
 
 def table_env(table, start=None, step_limit=None):
-    env = ProbeEnv(table, start or [1.0] + [0.0] * (len(table) - 1))
+    env = sg.TableEnv(table, start or 0)
     return gym.wrappers.TimeLimit(env, step_limit) if step_limit else env
 
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ..maze import maps
 from ..maze.layout import HOME
 from ..maze.rules import N_MOVES, Event
-from ..mdp.table import Floats, Table, ToyTextP
+from ..mdp.table import Floats, Table
+from ..mdp.toy_text import ToyTextP, write_toy_text
 from ..render.renderer import FRAMES_PER_SECOND, RENDER_MODES, Renderer
 from ..render.scene import Scene
 from .options import build_dynamics
@@ -121,7 +122,7 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
     @cached_property
     def P(self) -> ToyTextP:
         """`P[state][action]` lists (probability, next_state, reward, terminated)."""
-        return self.table.to_toy_text()
+        return write_toy_text(self.table)
 
     @property
     def initial_state_distrib(self) -> Floats:

@@ -28,7 +28,8 @@ def table_digest(problem: "Problem") -> str:
     table = problem.published_table
     if table not in _digests:
         outcomes = table.probability, table.next_state, table.reward, table.terminated
-        _digests[table] = _digest([np.array([table.n_actions]), table.offsets, *outcomes])
+        legal = [] if table.acts_as is None else [table.acts_as]
+        _digests[table] = _digest([np.array([table.n_actions]), table.offsets, *outcomes, *legal])
     start = np.asarray(getattr(problem.base, "initial_state_distrib", ()), np.float64)
     goals = np.zeros(0, np.bool_) if problem.goals is None else problem.goals
     return _digest([np.frombuffer(_digests[table].encode(), np.uint8), start, goals])

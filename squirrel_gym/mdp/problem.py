@@ -11,12 +11,12 @@ from . import trust
 from .adapters import adapter_for
 from .digest import table_digest
 from .spaces import numbering
-from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table
+from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table, check_size
+from .toy_text import read_toy_text
 from .traits import Traits, traits_of
 from .trust import Env
 
 DEFAULT_STEP_LIMIT = 1000
-MAX_PAIRS = 2**26
 
 
 class Problem:
@@ -29,7 +29,7 @@ class Problem:
         self._make_env: Callable[[], Env] = lambda: env
         self.adapter = adapter_for(type(self.base))
         self.env_id: str | None = self.base.spec.id if self.base.spec else None
-        self.name = self.env_id or type(self.base).__name__
+        self.name = trust.name_of(env)
         #: The class of each wrapper from the outside in, then that of the env itself.
         self.kinds = tuple(map(type, trust.layers(env)))
         self.wrappers = tuple(trust.added_wrappers(env))
@@ -39,11 +39,7 @@ class Problem:
         except ValueError as error:
             wrappers = "".join(f" in {kind.__name__}" for kind in self.wrappers[::-1])
             raise ValueError(f"{self.name}{wrappers}: {error}") from None
-        if self.states.size * self.actions.size > MAX_PAIRS:
-            raise ValueError(
-                f"{self.name} has {self.states.size:,} states and {self.actions.size:,} actions; "
-                f"a table holds at most {MAX_PAIRS:,} pairs of them"
-            )
+        check_size(self.name, self.states.size, self.actions.size)
 
     @cached_property
     def env(self) -> Env:
@@ -70,9 +66,8 @@ class Problem:
 
     @cached_property
     def step_limit(self) -> int:
-        """The smallest limit among the wrappers (`spec` can report another), or a default."""
-        timers = (w for w in trust.layers(self.env) if isinstance(w, gym.wrappers.TimeLimit))
-        limit = min((timer._max_episode_steps for timer in timers), default=None)
+        """The env's step limit, or a default."""
+        limit = trust.stated_step_limit(self.env)
         return limit or max(DEFAULT_STEP_LIMIT, getattr(self.base, "suggested_step_limit", 0))
 
     @cached_property
@@ -105,7 +100,7 @@ class Problem:
             range(space.element(0), space.element(space.size))
             for space in (self.states, self.actions)
         )
-        return Table.from_toy_text(self.base.P, states, actions)
+        return read_toy_text(self.base.P, states, actions)
 
     @cached_property
     def start(self) -> Floats:
@@ -147,7 +142,7 @@ class Problem:
         base = self.base
         if self.adapter:
             return self.adapter.goals(base)
-        if hasattr(base, "goal_states"):
+        if getattr(base, "goal_states", None) is not None:
             states = numbering(base.observation_space)
             return np.isin(np.arange(states.size), [*map(states.index, base.goal_states)])
         return None

@@ -1,8 +1,8 @@
 """The table of a finite Markov decision process."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.uint32]
 Integers = NDArray[np.int64]
-ToyTextP = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
+MAX_PAIRS = 2**26
 PROBABILITY_TOLERANCE = 1e-6
 # A sum cannot be resolved more finely than this share of its terms.
 ROUNDING = 16 * float(np.finfo(np.float64).eps)
@@ -34,6 +34,15 @@ class Table:
     next_state: Indices
     reward: Floats
     terminated: Flags
+    #: For each state and action, the legal action whose outcomes it has. None if all are legal.
+    acts_as: Integers | None = None
+
+    @cached_property
+    def legal(self) -> Flags:
+        """For each state and action, whether it is one of that state's own."""
+        if self.acts_as is None:
+            return np.broadcast_to(True, (self.n_states, self.n_actions))
+        return np.asarray(self.acts_as == np.arange(self.n_actions))
 
     @cached_property
     def expected_reward(self) -> Floats:
@@ -83,7 +92,7 @@ class Table:
         """The table in which each state has only the action that `policy` takes."""
         taken = (policy[:, None] == np.arange(self.n_actions)).ravel()
         counts = np.diff(self.offsets)
-        kept, offsets = taken.repeat(counts), np.append(0, counts[taken].cumsum()).astype(np.uint32)
+        kept, offsets = taken.repeat(counts), offsets_of(counts[taken])
         outcomes = self.probability[kept], self.next_state[kept], self.reward[kept]
         return Table(self.n_states, 1, offsets, *outcomes, self.terminated[kept])
 
@@ -91,47 +100,39 @@ class Table:
         """The table in which every step from a state pays that state's entry in `rewards`."""
         return replace(self, reward=rewards[self.state])
 
-    def to_toy_text(self) -> ToyTextP:
-        """The table as Gymnasium's toy-text envs publish it."""
-        columns = self.probability, self.next_state, self.reward, self.terminated
-        outcomes = list(zip(*(column.tolist() for column in columns), strict=True))
-        rows = (outcomes[first:last] for first, last in pairwise(self.offsets.tolist()))
-        actions = range(self.n_actions)
-        return {state: {action: next(rows) for action in actions} for state in range(self.n_states)}
-
-    @classmethod
-    def from_toy_text(cls, P: Any, states: range, actions: range) -> "Table":
-        """Read and check `P[state][action] = [(probability, next_state, reward, terminated)]`."""
-        try:
-            rows: list[Any] = [P[state][action] for state in states for action in actions]
-            outcomes = list(chain.from_iterable(rows))
-            if set(map(len, outcomes)) != {4}:
-                raise ValueError("an outcome does not have four parts")
-            flat = np.fromiter(chain.from_iterable(outcomes), np.float64, 4 * len(outcomes))
-        except (LookupError, TypeError, ValueError) as error:
-            raise ValueError(
-                "P must list (probability, next_state, reward, terminated) for every state "
-                f"and action ({type(error).__name__}: {error})"
-            ) from None
-        probability, next_state, reward, terminated = flat.reshape(-1, 4).T.copy()
-        next_state -= states.start
-        counts = np.fromiter(map(len, rows), np.int64, len(rows))
-        offsets = np.concatenate([[0], counts.cumsum()]).astype(np.uint32)
+    def check(self, place: Callable[[int, int], str]) -> "Table":
+        """Return the table, or refuse its first fault. `place` words a state and an action."""
 
         def refuse(fault: str, pairs: NDArray[np.intp]) -> None:
             if len(pairs):
-                state, action = divmod(int(pairs[0]), len(actions))
-                raise ValueError(f"P[{states[state]}][{actions[action]}] has {fault}")
+                state, action = divmod(int(pairs[0]), self.n_actions)
+                action = action if self.acts_as is None else int(self.acts_as[state, action])
+                raise ValueError(f"{place(state, action)} has {fault}")
 
-        refuse("no outcomes", np.flatnonzero(counts == 0))
-        known = (next_state >= 0) & (next_state < len(states)) & (next_state == next_state.round())
+        refuse("no outcomes", np.flatnonzero(np.diff(self.offsets) == 0))
         for fault, valid in {
-            "a negative probability": probability >= 0,
-            "a next state outside the observation space": known,
-            "a reward that is not finite": np.isfinite(reward),
+            "a negative probability, or one that is not a number": self.probability >= 0,
+            "a next state outside the observation space": self.next_state < self.n_states,
+            "a reward that is not finite": np.isfinite(self.reward),
         }.items():
-            refuse(fault, np.searchsorted(offsets, np.flatnonzero(~valid)[:1], "right") - 1)
-        excess = np.abs(np.add.reduceat(probability, offsets[:-1]) - 1)
-        refuse("probabilities that do not sum to 1", np.flatnonzero(excess > PROBABILITY_TOLERANCE))
-        successors, ends = next_state.astype(np.uint32), terminated != 0
-        return cls(len(states), len(actions), offsets, probability, successors, reward, ends)
+            refuse(fault, np.searchsorted(self.offsets, np.flatnonzero(~valid)[:1], "right") - 1)
+        sums = self.sum_by_pair(self.probability)
+        if len(wrong := np.flatnonzero(np.abs(sums - 1) > PROBABILITY_TOLERANCE)):
+            refuse(f"probabilities that do not sum to 1, but to {sums[wrong[0]]:.7g}", wrong)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # not the caches
+
+
+def offsets_of(counts: NDArray[Any]) -> Indices:
+    """Where each pair's outcomes begin, from how many each has."""
+    return np.append(0, np.cumsum(counts)).astype(np.uint32)
+
+
+def check_size(name: str, n_states: int, n_actions: int) -> None:
+    if n_states * n_actions > MAX_PAIRS:
+        raise ValueError(
+            f"{name} has {n_states:,} states and {n_actions:,} actions; "
+            f"a table holds at most {MAX_PAIRS:,} pairs of them"
+        )

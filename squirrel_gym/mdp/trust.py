@@ -7,6 +7,7 @@ import gymnasium as gym
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from .adapters import ADAPTERS, adapter_for
+from .table_env import TableEnv
 
 Env = gym.Env[Any, Any]
 
@@ -28,6 +29,20 @@ def layers(env: Env) -> Iterator[Env]:
         yield env
         env = env.env
     yield env
+
+
+def name_of(env: Env) -> str:
+    base = env.unwrapped
+    if base.spec:
+        return base.spec.id
+    return base.name if isinstance(base, TableEnv) else type(base).__name__
+
+
+def stated_step_limit(env: Env) -> int | None:
+    """The smallest limit of any layer, though `spec` can report another."""
+    limits = [each._max_episode_steps for each in layers(env) if isinstance(each, TimeLimit)]
+    own = env.unwrapped.step_limit if isinstance(env.unwrapped, TableEnv) else None
+    return min(filter(None, [*limits, own]), default=None)
 
 
 def added_wrappers(env: Env) -> list[type]:
@@ -70,8 +85,9 @@ def why_table_is_untrusted(env: Env) -> str | None:
     if wrappers := added_wrappers(env):
         return f"the wrapper {wrappers[0].__name__} has to see every step"
     kind = type(env.unwrapped)
+    is_table = all(getattr(kind, name) is getattr(TableEnv, name) for name in ("step", "reset"))
     # Looked up on the class itself: a subclass may step differently, so it does not inherit trust.
-    if kind not in KNOWN_ENVS and not vars(kind).get("follows_table"):
+    if not (kind in KNOWN_ENVS or is_table or vars(kind).get("follows_table")):
         return f"{kind.__name__} does not declare follows_table = True"
     if env.render_mode == "human":
         return "it draws every step in a window"

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ..mdp.policies import sample_episodes
-from ..training.progress import progress_bar
+from ..progress import progress_bar
 from ..training.runs import as_json, versions
 from .backlog import Backlog
 from .caller import Caller, originals

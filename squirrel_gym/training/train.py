@@ -12,10 +12,10 @@ from ..mdp.table import Floats
 from ..mdp.traits import lasting_traits
 from ..plugins.contract import complete_settings, defaults_of, merge_settings
 from ..plugins.discovery import AgentLike, agent_name, find_agent
+from ..progress import progress_bar
 from .checkpoints import train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
 from .live_run import DEFAULT_EPISODES, LiveRun
-from .progress import progress_bar
 from .runs import Run, versions
 
 
