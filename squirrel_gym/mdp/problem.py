@@ -10,6 +10,7 @@ import numpy as np
 from . import trust
 from .adapters import adapter_for
 from .digest import table_digest
+from .old_api import require_env
 from .spaces import numbering
 from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table, check_size
 from .toy_text import read_toy_text
@@ -24,8 +25,7 @@ class Problem:
     table."""
 
     def __init__(self, env: Env) -> None:
-        if not isinstance(env, gym.Env):
-            raise TypeError(f"expected an env id or a gymnasium.Env, not {type(env).__name__}")
+        require_env(env)
         self._make_env: Callable[[], Env] = lambda: env
         self.adapter = adapter_for(type(self.base))
         self.env_id: str | None = self.base.spec.id if self.base.spec else None
