@@ -6,8 +6,9 @@ from typing import Any
 
 from ..files import FilePath
 from ..maze import maps
-from ..maze.layout import Maze, parse_maze, read_maze
+from ..maze.layout import parse_maze, read_maze
 from ..maze.rules import Dynamics, Rewards, Rules
+from ..maze.text import Maze
 from ..validation import check_names
 from .registration import CUSTOM_ID
 

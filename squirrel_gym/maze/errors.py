@@ -1,0 +1,5 @@
+"""Why a maze is refused."""
+
+
+class MazeError(ValueError):
+    """A maze that cannot be read or played."""
