@@ -15,6 +15,7 @@ from ..mdp.table import Floats, Table
 from ..mdp.toy_text import ToyTextP, write_toy_text
 from ..render.renderer import FRAMES_PER_SECOND, RENDER_MODES, Renderer
 from ..render.scene import Scene
+from ..validation import check_names
 from .options import build_dynamics
 
 ACTION_HELP = "0 (right), 1 (left), 2 (up) or 3 (down)"
@@ -52,6 +53,8 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
+        if options:
+            check_names("reset option", options, ())
         if seed is not None:
             super().reset(seed=operator.index(seed))
         # Like the toy-text envs, spend one random number on every reset and every step.

@@ -14,7 +14,7 @@ from ..maze.rules import N_MOVES, Effect, Event
 from ..mdp.table import Flags, Floats, Integers
 from ..render.renderer import Renderer
 from ..render.scene import Scene
-from ..validation import check_integer
+from ..validation import check_integer, check_names
 from .options import build_dynamics
 from .single import ACTION_HELP, SquirrelMazeEnv
 
@@ -83,6 +83,8 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Integers, dict[str, Any]]:
+        if options:
+            check_names("reset option", options, ["reset_mask"])
         mask = (options or {}).get("reset_mask", self._all)
         if getattr(mask, "dtype", None) != np.bool_ or mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")

@@ -128,3 +128,10 @@ def test_making_and_stepping_loads_nothing_heavy():
         print(sorted(heavy & sys.modules.keys()))
     """
     assert python("-c", code).stdout.strip() == "[]"
+
+
+def test_an_unknown_reset_option_is_named():
+    env = gym.make("SquirrelMaze-v0")
+    assert env.reset(options={}) == env.reset(options=None)
+    with pytest.raises(ValueError, match="unknown reset option 'start'"):
+        env.reset(options={"start": 3})

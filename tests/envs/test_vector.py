@@ -125,3 +125,13 @@ def test_a_registered_spec_copies_like_any_other():
     for twin in copies:
         assert twin == spec == twin and twin.kwargs is not spec.kwargs
         assert twin.vector_entry_point == "squirrel_gym.envs.vector:SmallMazeVectorEnv"
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_the_only_reset_option_is_the_mask(mode):
+    envs = gym.make_vec("SquirrelMaze-v0", 2, vectorization_mode=mode)
+    start, mask = envs.reset(options={})[0][0], np.array([True, False])
+    moved = envs.step(np.zeros(2, int))[0][1]
+    assert envs.reset(options={"reset_mask": mask})[0].tolist() == [start, moved]
+    with pytest.raises(ValueError, match="unknown reset option 'start'"):
+        envs.reset(options={"reset_mask": mask, "start": 3})
