@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..validation import check_flag, check_integer
+from ..validation import check_flag, check_integer, check_names
 from .table import PROBABILITY_TOLERANCE, Floats, Table
 from .toy_text import ToyTextP, read_toy_text, write_toy_text
 
@@ -73,7 +73,8 @@ class TableEnv(gym.Env[Any, Any]):
         Args:
             T: The probabilities `T[state, action, next]`. It may also be a list of sparse
                 matrices, or one matrix whose rows are those of the first two axes joined.
-            R: The rewards `R[state, action]`, or shaped like `T`, or one for leaving each state.
+            R: The rewards `R[state, action]`, or shaped like `T`, or one for each row of a
+                joined `T`, or one for leaving each state.
             start: The first state, or the chance of each.
             terminal: The states that end the episode on entry. Their rows are not read.
             actions_first: Whether the order is `T[action, state, next]`, as in pymdptoolbox.
@@ -114,13 +115,13 @@ class TableEnv(gym.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         """Start an episode. `options={"start": state}` chooses where."""
+        if options:
+            check_names("reset option", options, ["start"])
         super().reset(seed=None if seed is None else operator.index(seed))
-        if options and options.keys() != {"start"}:
-            raise ValueError(f'the only reset option of {self.name} is "start", not {options!r}')
         passed = self._start_bounds.searchsorted(self.np_random.random(), "right")
         state = self._starts[passed] if passed < len(self._starts) else 0
         if options:
-            state = check_integer("start", options["start"], 0, self._table.n_states - 1)
+            state = _check_index("start", options["start"], self._table.n_states)
         self._state, self._steps, self._running = int(state), 0, True
         return self._state, self._info(False)
 
@@ -129,8 +130,7 @@ class TableEnv(gym.Env[Any, Any]):
         if not self._running:
             raise gym.error.ResetNeeded("call reset() before the first step and after an ending")
         if type(action) is not int or not 0 <= action < table.n_actions:
-            number = np.asarray(action)[()]  # a 0-d array is welcome
-            action = check_integer("an action", number, 0, table.n_actions - 1)
+            action = _check_index("an action", action, table.n_actions)
         pair, draw = self._state * table.n_actions + action, self.np_random.random()
         # As in Gymnasium's toy-text envs: the first outcome whose bound exceeds one draw.
         first, bound = table.offsets.item(pair), 0.0
@@ -161,12 +161,17 @@ class TableEnv(gym.Env[Any, Any]):
         return {name: value for name, value in vars(self).items() if name != "P"}
 
 
+def _check_index(name: str, value: Any, size: int) -> int:
+    """A state or an action as a plain int. A 0-d array is welcome."""
+    return check_integer(name, value[()] if isinstance(value, np.ndarray) else value, 0, size - 1)
+
+
 def _start_chances(start: Any, n_states: int) -> Floats:
+    chances = np.zeros(n_states)
     if isinstance(start, Mapping) or np.ndim(start) == 0:
-        chances = np.zeros(n_states)
         for state, chance in start.items() if isinstance(start, Mapping) else [(start, 1.0)]:
-            chances[check_integer("start", state, 0, n_states - 1)] = chance
-    else:
+            chances[_check_index("start", state, n_states)] = chance
+    elif np.asarray(start).dtype.kind not in "SU":
         chances = np.array(start, np.float64)
     is_valid = chances.shape == (n_states,) and chances.min() >= 0
     if not (is_valid and abs(chances.sum() - 1) <= PROBABILITY_TOLERANCE):

@@ -15,6 +15,7 @@ from .table import Floats, Table, check_size, offsets_of
 ToyTextP = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 _SHAPE = "P[state][action] must list outcomes (probability, next_state, reward, terminated)"
+_USE_ARRAYS = "For an array of probabilities, use sg.TableEnv.from_arrays"
 
 
 def write_toy_text(table: Table) -> ToyTextP:
@@ -68,8 +69,9 @@ def read_toy_text(P: Any, states: range | None = None, actions: range | None = N
     except (TypeError, ValueError):
         pair = next(pair for pair, row in enumerate(rows) if not _is_readable(row))
         raise ValueError(
-            f"{_SHAPE}, each of four parts that are numbers, but "
+            f"{_SHAPE}, each of four parts: three numbers, then True or False. But "
             f"{place(*divmod(pair, len(actions)))} is {rows[pair]!r:.200}"
+            + (f". {_USE_ARRAYS}" if _holds_numbers(rows[pair], len(states)) else "")
         ) from None
     targets -= states.start
     is_known = (targets >= 0) & (targets < len(states)) & (targets == targets.round())
@@ -118,6 +120,8 @@ def _columns(rows: list[Any]) -> Floats:
     if set(map(len, outcomes)) - {4}:
         raise ValueError
     flat = np.fromiter(chain.from_iterable(outcomes), np.float64, 4 * len(outcomes))
+    if not np.isin(flat[3::4], (0, 1)).all():  # as when the reward and the flag are swapped
+        raise ValueError
     return flat.reshape(-1, 4).T.copy()
 
 
@@ -129,9 +133,13 @@ def _is_readable(row: Any) -> bool:
     return True
 
 
+def _holds_numbers(row: Any, count: int) -> bool:
+    return isinstance(row, list) and len(row) == count and all(map(np.isscalar, row))
+
+
 def _with_int_keys(P: Any) -> dict[int, dict[int, Any]]:
     if isinstance(P, np.ndarray) and P.ndim == 3:
-        raise ValueError(f"{_SHAPE}. For an array of probabilities, use sg.TableEnv.from_arrays")
+        raise ValueError(f"{_SHAPE}. {_USE_ARRAYS}")
     return {
         state: _numbered(choices, f"the actions of P[{state}]")
         for state, choices in _numbered(P, "the states of P").items()
