@@ -11,8 +11,8 @@ from ..global_random import GlobalRandom
 from ..plugins.contract import complete_settings, contract_breaches, is_compiled
 from ..plugins.discovery import AgentLike, find_agent
 from ..plugins.loop import BadActionError
-from ..plugins.tracebacks import describe
 from ..training.diagnosis import TrainingWarning
+from ..user_code.tracebacks import describe
 from ..validation import check_names
 from . import endings, learning, probes, side_effects, update_rule
 from .candidate import SHORT_RUN, Candidate, CannotTell

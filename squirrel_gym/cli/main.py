@@ -22,7 +22,7 @@ class _CarriedError(Exception):
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        from ..plugins.tracebacks import place_of
+        from ..user_code.tracebacks import place_of
 
         # Raised by an agent or an env, these would pass for Ctrl-C, a closed pager and success.
         try:
@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _one_line(error: Exception) -> str:
-    from ..plugins.tracebacks import describe, place_of
+    from ..user_code.tracebacks import describe, place_of
 
     if isinstance(error, _CarriedError) and error.__cause__:
         return describe(error.__cause__)

@@ -10,10 +10,10 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from ..user_code.packages import run_file
+from ..user_code.tracebacks import describe
 from ..validation import check_names, suggestion
-from .agent_files import run_file
 from .contract import build_agent, defaults_of, merge_settings
-from .tracebacks import describe
 
 GROUP = "squirrel_gym.agents"
 

@@ -28,8 +28,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..global_random import GLOBAL_GENERATORS
+from ..user_code.tracebacks import is_library_file
 from .bytecode import CodeFacts, code_facts
-from .tracebacks import is_library_file
 
 _OURS = __name__.partition(".")[0]
 _DEFINED_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE

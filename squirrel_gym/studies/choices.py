@@ -10,8 +10,8 @@ from typing import Any
 from ..compiler.backup import beyond_undoing
 from ..mdp.problem import Problem
 from ..mdp.trust import Env
-from ..plugins.agent_files import package_holding
 from ..training.runs import as_json
+from ..user_code.packages import package_holding
 from .identity import Identity, digest, identify_env
 from .packing import pack, user_modules
 
@@ -101,7 +101,7 @@ def _used_up(kind: str | None, cause: object) -> ValueError:
 
 
 def _sources(module_names: set[str]) -> list[bytes]:
-    """The text of these modules, and of all that an agent's file can import from beside it."""
+    """The text of these modules, and of all that a user's file can import from beside it."""
     # Not the script that starts the study: editing its number of seeds changes no agent.
     texts = set()
     for module in user_modules(module_names):

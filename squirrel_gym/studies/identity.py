@@ -17,11 +17,11 @@ import gymnasium as gym
 from ..compiler.backup import Backup
 from ..mdp.problem import Problem
 from ..mdp.trust import KNOWN_PACKAGES
-from ..plugins.agent_files import AgentPackage
 from ..plugins.bytecode import CodeFacts
 from ..plugins.fingerprint import LIBRARIES, Fingerprint, Scope, package_of, version_of
 from ..plugins.quiet import quietly
-from ..plugins.tracebacks import is_library_file
+from ..user_code.packages import FilePackage
+from ..user_code.tracebacks import is_library_file
 from .imports import noting_imports
 
 _OURS = __name__.partition(".")[0]
@@ -135,11 +135,11 @@ class Identity(Fingerprint):
             )
             first = name.partition(".")[0]
             package = getattr(function.__builtins__.get("__import__"), "__self__", None)
-            is_sibling = isinstance(package, AgentPackage) and (
+            is_sibling = isinstance(package, FilePackage) and (
                 first == package.name or package.full_name(name) != name
             )
             if is_sibling or first == _OURS or first in LIBRARIES:
-                return  # the siblings of an agent's file travel with it, as text
+                return  # the siblings of a user's file travel with it, as text
             file = _file_of(first)
             if file and is_library_file(file):
                 yield Path(file).read_bytes()

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..plugins.agent_files import package_holding
 from ..plugins.fingerprint import is_installed
+from ..user_code.packages import package_holding
 
 _OURS = __name__.partition(".")[0]
 _noted: set[str] = set()

@@ -19,9 +19,9 @@ from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA, solve
 from ..mdp.table import Floats, Table
 from ..plugins.contract import complete_settings
-from ..plugins.tracebacks import describe
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun
+from ..user_code.tracebacks import describe
 from .identity import digest
 from .imports import noting_imports
 

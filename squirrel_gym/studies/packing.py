@@ -16,12 +16,12 @@ from weakref import WeakKeyDictionary
 import cloudpickle
 
 from ..global_random import GLOBAL_GENERATORS
-from ..plugins.agent_files import AgentPackage, package_holding
 from ..plugins.fingerprint import CACHED_FUNCTION, is_installed, package_of
+from ..user_code.packages import FilePackage, package_holding
 
 _OURS = __name__.partition(".")[0]
 _LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
-_Modules = list[tuple[AgentPackage, dict[str, ModuleType]]]
+_Modules = list[tuple[FilePackage, dict[str, ModuleType]]]
 
 
 def user_modules(names: Iterable[str]) -> list[ModuleType]:
@@ -107,7 +107,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         except NameError:  # from Python 3.14, annotations are evaluated only now
             reduced = super().reducer_override(_without_annotations(function))
         package = getattr(function.__builtins__.get("__import__"), "__self__", None)
-        if reduced is NotImplemented or not isinstance(package, AgentPackage):
+        if reduced is NotImplemented or not isinstance(package, FilePackage):
             return reduced
         make, arguments, state, *_, set_state = reduced
         return _in_package, (package, make, arguments), (set_state, state), None, None, _set_state
@@ -137,7 +137,7 @@ def _without_annotations(old: FunctionType) -> FunctionType:
     return new
 
 
-def _in_package(package: AgentPackage, make: Any, arguments: Any) -> FunctionType:
+def _in_package(package: FilePackage, make: Any, arguments: Any) -> FunctionType:
     """A function takes its builtins, and so its `__import__`, from its globals when it is made."""
     plain = make(*arguments)
     plain.__globals__["__builtins__"] = package.builtins

@@ -13,7 +13,7 @@ from types import FrameType
 from typing import Any
 
 from ..plugins.fingerprint import LIBRARIES
-from ..plugins.tracebacks import is_library_file
+from ..user_code.tracebacks import is_library_file
 from .identity import digest
 
 _OURS = __name__.partition(".")[0]

@@ -7,8 +7,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from ..plugins.agent_files import package_holding
 from ..plugins.fingerprint import LIBRARIES
+from ..user_code.packages import package_holding
 
 _OURS = __name__.partition(".")[0]
 _names_seen: set[str] = set()

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..mdp.problem import Problem
 from ..plugins.quiet import quietly
-from ..plugins.tracebacks import describe
 from ..training.live_run import LiveRun
+from ..user_code.tracebacks import describe
 from .choices import Pickled
 from .identity import Identity, digest, identify_env
 from .outcomes import Batch, Materials, Outcome, run_batch

@@ -1,7 +1,7 @@
-"""Running an agent's file apart from all other code.
+"""Running a user's file apart from all other code.
 
 The file and the modules beside it become one package with a name of its own, so that in one
-process Alice's `config` is `agent_file_12ab.config` and Bob's is `agent_file_34cd.config`. Each of
+process Alice's `config` is `user_file_12ab.config` and Bob's is `user_file_34cd.config`. Each of
 them gets an `__import__` that looks in that package first, which also holds inside methods.
 """
 
@@ -31,10 +31,10 @@ def run_file(path: Path) -> ModuleType:
     """Run a file as a module, afresh whenever it or one of the siblings that it uses changes."""
     path = path.resolve()
     content = path.read_bytes()
-    name = f"agent_file_{hashlib.sha256(bytes(path) + content).hexdigest()[:16]}"
+    name = f"user_file_{hashlib.sha256(bytes(path) + content).hexdigest()[:16]}"
     # Under its own name, the file can be imported by its siblings, unless a package has that name.
     is_free = path.stem.isidentifier() and not (path.with_suffix("") / "__init__.py").exists()
-    main = path.stem if is_free else "__agent__"
+    main = path.stem if is_free else "__file_module__"
     package = _open(name, main, _folders(path), {main: Source(str(path), content)})
     package.is_original = True
     try:
@@ -50,13 +50,13 @@ def _folders(file: Path) -> list[str]:
     return list(dict.fromkeys(map(str, (file.parent, outside))))
 
 
-def package_holding(module_name: str) -> "AgentPackage | None":
+def package_holding(module_name: str) -> "FilePackage | None":
     root = sys.modules.get(module_name.partition(".")[0])
     loader = getattr(root, "__dict__", {}).get("__loader__")
-    return loader if isinstance(loader, AgentPackage) else None
+    return loader if isinstance(loader, FilePackage) else None
 
 
-def _open(name: str, main: str, folders: list[str], sources: Sources) -> "AgentPackage":
+def _open(name: str, main: str, folders: list[str], sources: Sources) -> "FilePackage":
     """The package `name`. Its modules are taken from `sources` or, failing that, from disk."""
     if package := package_holding(name):
         if package.is_current(sources):
@@ -65,13 +65,13 @@ def _open(name: str, main: str, folders: list[str], sources: Sources) -> "AgentP
         package.forget()
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
-    package = AgentPackage(name, main, folders, sources)
+    package = FilePackage(name, main, folders, sources)
     sys.modules[name] = importlib.util.module_from_spec(ModuleSpec(name, package, is_package=True))
     return package
 
 
-class AgentPackage(Loader):
-    """An agent's file with its siblings, and their loader. A pickle of it holds their sources."""
+class FilePackage(Loader):
+    """A user's file with its siblings, and their loader. A pickle of it holds their sources."""
 
     def __init__(self, name: str, main: str, folders: list[str], sources: Sources) -> None:
         self.name, self.main, self.folders = name, main, folders

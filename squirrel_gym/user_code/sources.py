@@ -1,4 +1,4 @@
-"""Reading the modules that lie beside an agent's file, without running them."""
+"""Reading the modules that lie beside a user's file, without running them."""
 
 import ast
 from collections.abc import Iterable, Iterator
