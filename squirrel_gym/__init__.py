@@ -31,6 +31,8 @@ _MODULES = {
     "mdp.solving": ("ConvergenceError", "Solution", "solve"),
     "mdp.spaces": ("numbering",),
     "mdp.table_env": ("TableEnv",),
+    "mdp.tabulation.errors": ("TabulateError",),
+    "mdp.tabulation.tabulate": ("tabulate",),
     "studies.results": ("Results",),
     "validation": ("check_integer", "check_number", "check_state"),
 }
@@ -62,6 +64,8 @@ if TYPE_CHECKING:
     from .mdp.solving import solve as solve
     from .mdp.spaces import numbering as numbering
     from .mdp.table_env import TableEnv as TableEnv
+    from .mdp.tabulation.errors import TabulateError as TabulateError
+    from .mdp.tabulation.tabulate import tabulate as tabulate
     from .plugins.contract import Agent as Agent
     from .plugins.contract import compiled as compiled
     from .plugins.discovery import available_agents as available_agents

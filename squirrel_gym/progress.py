@@ -10,8 +10,11 @@ _PATIENCE_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with the amount done. None shows the bar to people, not to pipes."""
+def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[..., None]]:
+    """Yield a function to call with the amount done, and any new total.
+
+    If `show` is None, the bar is shown to people and not to pipes.
+    """
     if show is None:
         show = sys.stderr.isatty() or "ipykernel" in sys.modules
     started = time.monotonic()
@@ -19,7 +22,7 @@ def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable
 
     with ExitStack() as stack:
 
-        def report(done: int) -> None:
+        def report(done: int, total: int = total) -> None:
             if show and not bars and time.monotonic() - started > _PATIENCE_SECONDS:
                 from rich import progress
                 from rich.console import Console
@@ -36,6 +39,6 @@ def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable
                 )
                 bars.append((stack.enter_context(bar), bar.add_task(label, total=total)))
             for shown, task in bars:
-                shown.update(task, completed=done)
+                shown.update(task, completed=done, total=total)
 
         yield report

@@ -1,7 +1,6 @@
 """Undoing what an abandoned run did to objects that outlive its agent, such as a global list."""
 
 import io
-import operator
 import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..containers import refill
 from ..global_random import GLOBAL_GENERATORS
 from ..plugins.bytecode import code_facts
 from ..plugins.fingerprint import CACHED_FUNCTION, Fingerprint, Scope, attributes_of
@@ -89,7 +89,7 @@ class Backup:
         elif type(value) is random.Random:
             self._undo.append(partial(value.setstate, value.getstate()))
         elif isinstance(value, (list, deque, set, dict)):
-            self._undo.append(partial(_refill, value, value.copy()))
+            self._undo.append(partial(refill, value, value.copy()))
             return value.values() if isinstance(value, dict) else value
         elif type(value) is CACHED_FUNCTION:
             if not value.cache_info().currsize:
@@ -117,27 +117,6 @@ class Backup:
             self._undo.append(partial(names.update, held))
             for cell in function.__closure__ or ():
                 self._undo.append(partial(setattr, cell, "cell_contents", cell.cell_contents))
-
-
-def _refill(container: Any, saved: Any) -> None:
-    if isinstance(container, set):
-        if container != saved:  # filling it anew can change its order
-            container.clear()
-            container.update(saved)
-    elif _is_unchanged(container, saved):  # another thread may be reading it
-        return
-    elif isinstance(container, dict):
-        container.clear()
-        for key, item in saved.items():  # a Counter's update would add
-            container[key] = item
-    else:
-        container.clear()
-        container.extend(saved)
-
-
-def _is_unchanged(container: Any, saved: Any) -> bool:
-    now, then = ([*c, *c.values()] if isinstance(c, dict) else c for c in (container, saved))
-    return len(now) == len(then) and all(map(operator.is_, now, then))
 
 
 def _reassign(owner: object, attributes: dict[str, Any], plain: Any) -> None:

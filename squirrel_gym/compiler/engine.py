@@ -15,7 +15,7 @@ import numpy as np
 from .. import jit
 from ..global_random import GlobalRandom
 from ..plugins.loop import Loop
-from ..plugins.quiet import quietly
+from ..user_code.quiet import quietly
 from .backup import Backup
 from .failures import CompileError
 from .kernel import CompiledLoop, Kernel

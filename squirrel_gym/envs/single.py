@@ -145,7 +145,9 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
 
     def _draw_slips(self) -> None:
         self._slips_source = self.np_random
-        self._slips = self.dynamics.draw_slips(self.np_random, _DRAWS_AT_ONCE)[::-1].tolist()
+        # `tabulate` follows each draw of its own kind of generator, so that gives one at a time.
+        count = _DRAWS_AT_ONCE if type(self.np_random) is np.random.Generator else 1
+        self._slips = self.dynamics.draw_slips(self.np_random, count)[::-1].tolist()
 
     def _view_tables(self) -> None:
         # Indexing a memoryview gives a plain int, several times faster than indexing an array.

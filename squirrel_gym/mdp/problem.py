@@ -1,8 +1,9 @@
 """What training, solving and scoring need to know about an env."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
@@ -11,13 +12,18 @@ from . import trust
 from .adapters import adapter_for
 from .digest import table_digest
 from .old_api import require_env
-from .spaces import numbering
+from .spaces import action_numbering, numbering
+from .success import Success
 from .table import PROBABILITY_TOLERANCE, Flags, Floats, Table, check_size
 from .toy_text import read_toy_text
 from .traits import Traits, traits_of
-from .trust import Env
+from .trust import DEFAULT_STEP_LIMIT, Env
 
-DEFAULT_STEP_LIMIT = 1000
+if TYPE_CHECKING:
+    from .tabulation.claims import Verdict
+
+
+_TABULATE = "sg.tabulate(env) works out the table from its code"
 
 
 class Problem:
@@ -35,7 +41,7 @@ class Problem:
         self.wrappers = tuple(trust.added_wrappers(env))
         try:
             self.states = numbering(env.observation_space)
-            self.actions = numbering(env.action_space)
+            self.actions = action_numbering(env.action_space)
         except ValueError as error:
             wrappers = "".join(f" in {kind.__name__}" for kind in self.wrappers[::-1])
             raise ValueError(f"{self.name}{wrappers}: {error}") from None
@@ -82,17 +88,34 @@ class Problem:
     @cached_property
     def table(self) -> Table:
         """The env's table; a ValueError says why there is none that describes it."""
-        if reason := trust.why_table_misleads(self.env):
-            raise ValueError(f"cannot use the table of {self.name}: {reason}")
+        reason = trust.why_table_misleads(self.env)
+        if not reason and self.verdict and self.verdict.mismatch:
+            reason = f"its P disagrees with step: {self.verdict.mismatch}"
+        if reason:
+            raise ValueError(f"cannot use the table of {self.name}: {reason}. {_TABULATE}")
         return self.published_table
+
+    @cached_property
+    def verdict(self) -> "Verdict | None":
+        """How the env's steps compare with its table. None if known code makes them agree."""
+        if not trust.needs_checking(self.env):
+            return None
+        from .tabulation.claims import hold_against_step  # only users' own envs need it
+
+        start = None
+        if trust.claims_to_follow_table(self.env):
+            with suppress(ValueError):
+                start = self.start
+        return hold_against_step(self.env, self.published_table, start)
 
     @cached_property
     def published_table(self) -> Table:
         """The table that the env gives, whether or not it describes the env."""
-        if isinstance(getattr(self.base, "table", None), Table):
-            return self.base.table  # type: ignore[no-any-return]
-        if not hasattr(self.base, "P"):
-            raise ValueError(f"{self.name} has no table P of its transitions")
+        publisher: Any = trust.publisher(self.env)
+        if isinstance(getattr(publisher, "table", None), Table):
+            return publisher.table  # type: ignore[no-any-return]
+        if not hasattr(publisher, "P"):
+            raise ValueError(f"{self.name} has no table P of its transitions. {_TABULATE}")
         spaces = self.env.observation_space, self.env.action_space
         if not all(isinstance(space, gym.spaces.Discrete) for space in spaces):
             raise ValueError(f"the table P of {self.name} needs Discrete spaces")
@@ -100,12 +123,14 @@ class Problem:
             range(space.element(0), space.element(space.size))
             for space in (self.states, self.actions)
         )
-        return read_toy_text(self.base.P, states, actions)
+        return read_toy_text(publisher.P, states, actions)
 
     @cached_property
     def start(self) -> Floats:
         """The chance of starting in each state."""
-        chances = np.array(getattr(self.base, "initial_state_distrib", ()), np.float64)
+        owners = trust.publisher(self.env), self.base
+        given = (getattr(owner, "initial_state_distrib", None) for owner in owners)
+        chances = np.array(next((each for each in given if each is not None), ()), np.float64)
         if chances.shape != (self.states.size,) or not (
             chances.min() >= 0 and abs(chances.sum() - 1) <= PROBABILITY_TOLERANCE
         ):
@@ -122,8 +147,13 @@ class Problem:
 
     @cached_property
     def why_untrusted(self) -> str | None:
-        """Why the env must be stepped, as far as can be said without reading its table."""
-        return trust.why_table_is_untrusted(self.env)
+        """Why the env must be stepped, without building the table of an env that we know."""
+        if reason := trust.why_table_is_untrusted(self.env):
+            return reason
+        with suppress(ValueError):  # `why_stepped` says what is wrong with the table itself
+            if self.verdict and (fault := self.verdict.mismatch or self.verdict.straying):
+                return f"{self.name} does not follow its table: {fault}"
+        return None
 
     @cached_property
     def why_stepped(self) -> str | None:
@@ -139,10 +169,4 @@ class Problem:
     @cached_property
     def goals(self) -> Flags | None:
         """For each state of the unwrapped env, whether ending there is a success, if known."""
-        base = self.base
-        if self.adapter:
-            return self.adapter.goals(base)
-        if getattr(base, "goal_states", None) is not None:
-            states = numbering(base.observation_space)
-            return np.isin(np.arange(states.size), [*map(states.index, base.goal_states)])
-        return None
+        return Success(self.env).goals

@@ -7,6 +7,7 @@ from typing import Any
 from .old_api import check_reset_pair, explain_failure, method_name
 from .problem import Problem
 from .space_advice import brief
+from .success import Success
 from .trust import Env
 
 
@@ -17,6 +18,7 @@ class SteppedWorld:
         self.problem, self.env = problem, problem.env
         self.n_actions, self.step_limit = problem.actions.size, problem.step_limit
         self._index, self._element = problem.states.index, problem.actions.element
+        self._success = Success(self.env)
         self._seed: int | None = seed
         self.info: dict[str, Any] = {}
 
@@ -55,13 +57,7 @@ class SteppedWorld:
 
     def succeeded(self, state: int) -> bool | None:
         """Whether the episode that has just ended in `state` was a success, if that is known."""
-        base, goals, adapter = self.problem.base, self.problem.goals, self.problem.adapter
-        if adapter and goals is not None and not hasattr(base, "goal_states"):
-            return bool(goals[adapter.state(base)])  # a wrapper may have changed `state`
-        if self.info and "is_success" in self.info:
-            return bool(self.info["is_success"])
-        unchanged = self.env.observation_space is base.observation_space
-        return bool(goals[state]) if goals is not None and unchanged else None
+        return self._success.of(state, self.info or {})
 
 
 def action_number(action: int) -> int:

@@ -88,6 +88,17 @@ class Table:
         future = self.sum_by_pair(self.onward * values[self.next_state])
         return (self.expected_reward + gamma * future).reshape(self.n_states, self.n_actions)
 
+    def outcome(self, pair: int, draw: float) -> tuple[int, float, bool]:
+        """The next state, reward and ending that a draw picks, as in Gymnasium's toy-text envs."""
+        first, bound = self.offsets.item(pair), 0.0
+        for chosen in range(first, self.offsets.item(pair + 1)):
+            bound += self.probability.item(chosen)
+            if bound > draw:
+                break
+        else:
+            chosen = first
+        return self.next_state.item(chosen), self.reward.item(chosen), self.terminated.item(chosen)
+
     def under(self, policy: Integers) -> "Table":
         """The table in which each state has only the action that `policy` takes."""
         taken = (policy[:, None] == np.arange(self.n_actions)).ravel()
@@ -134,5 +145,6 @@ def check_size(name: str, n_states: int, n_actions: int) -> None:
     if n_states * n_actions > MAX_PAIRS:
         raise ValueError(
             f"{name} has {n_states:,} states and {n_actions:,} actions; "
-            f"a table holds at most {MAX_PAIRS:,} pairs of them"
+            f"a table holds at most {MAX_PAIRS:,} pairs of them. If it reaches only a few of those "
+            "states, sg.tabulate(env) numbers just them"
         )

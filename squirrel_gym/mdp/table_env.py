@@ -131,25 +131,11 @@ class TableEnv(gym.Env[Any, Any]):
             raise gym.error.ResetNeeded("call reset() before the first step and after an ending")
         if type(action) is not int or not 0 <= action < table.n_actions:
             action = _check_index("an action", action, table.n_actions)
-        pair, draw = self._state * table.n_actions + action, self.np_random.random()
-        # As in Gymnasium's toy-text envs: the first outcome whose bound exceeds one draw.
-        first, bound = table.offsets.item(pair), 0.0
-        for outcome in range(first, table.offsets.item(pair + 1)):
-            bound += table.probability.item(outcome)
-            if bound > draw:
-                break
-        else:
-            outcome = first
-        self._state, terminated = table.next_state.item(outcome), table.terminated.item(outcome)
+        pair = self._state * table.n_actions + action
+        self._state, reward, terminated = table.outcome(pair, self.np_random.random())
         self._steps, self._running = self._steps + 1, not terminated
         truncated = self.step_limit is not None and self._steps >= self.step_limit
-        return (
-            self._state,
-            table.reward.item(outcome),
-            terminated,
-            truncated,
-            self._info(terminated),
-        )
+        return self._state, reward, terminated, truncated, self._info(terminated)
 
     def _info(self, terminated: bool) -> dict[str, Any]:
         info: dict[str, Any] = {"action_mask": self._table.legal[self._state].astype(np.int8)}

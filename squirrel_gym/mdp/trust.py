@@ -1,6 +1,8 @@
 """When an env's table may stand in for stepping it."""
 
+import inspect
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import gymnasium as gym
@@ -11,6 +13,7 @@ from .table_env import TableEnv
 
 Env = gym.Env[Any, Any]
 
+DEFAULT_STEP_LIMIT = 1000
 KNOWN_PACKAGES = ("gymnasium", __name__.partition(".")[0])
 KNOWN_ENVS = tuple(adapter.kind for adapter in ADAPTERS)
 STANDARD_WRAPPERS = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
@@ -21,6 +24,10 @@ OBSERVING_WRAPPERS = (
     gym.wrappers.RecordVideo,
     gym.wrappers.RenderCollection,
 )
+
+
+# A subclass may replace these and still step as its base does.
+_HARMLESS = {"close", "follows_table", "goal_states", "metadata", "render", "fixed_map"}
 
 
 def layers(env: Env) -> Iterator[Env]:
@@ -51,11 +58,50 @@ def added_wrappers(env: Env) -> list[type]:
     return [wrapper for wrapper in wrappers if wrapper not in STANDARD_WRAPPERS]
 
 
+def publisher(env: Env) -> Env:
+    """The outermost wrapper that has a `P` of its own, or else the env itself."""
+    *wrappers, base = layers(env)
+    return next((w for w in wrappers if inspect.getattr_static(w, "P", None) is not None), base)
+
+
+def needs_checking(env: Env) -> bool:
+    """Whether code that we do not know has a part in its steps, or in its table."""
+    source = publisher(env)
+    kind = type(source)
+    if kind.step is gym.Env.step:  # it is only a table, with no steps to compare
+        return False
+    known = [base for base in kind.__mro__ if _is_known(base)]
+    if isinstance(source, gym.Wrapper) or not issubclass(kind, (*KNOWN_ENVS, *_ours(known))):
+        return True
+    own = {name for base in kind.__mro__ if not _is_known(base) for name in vars(base)}
+    replaced = own & {name for base in known for name in vars(base) if not name.startswith("__")}
+    return bool((replaced | own & {"P", "__getattribute__", "__setattr__"}) - _HARMLESS)
+
+
+def _is_known(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in (*KNOWN_PACKAGES, "builtins", "typing")
+
+
+def _ours(kinds: list[type]) -> list[type]:
+    return [kind for kind in kinds if kind.__module__.partition(".")[0] == KNOWN_PACKAGES[1]]
+
+
+def claims_to_follow_table(env: Env) -> bool:
+    kind = type(env.unwrapped)
+    is_table = all(getattr(kind, name) is getattr(TableEnv, name) for name in ("step", "reset"))
+    # Looked up on the class itself: a subclass may step differently, so it does not inherit trust.
+    claims = kind in KNOWN_ENVS or is_table or bool(vars(kind).get("follows_table"))
+    return claims and publisher(env) is env.unwrapped
+
+
 def why_table_misleads(env: Env) -> str | None:
     """Name a wrapper or option that makes the env behave differently from its P."""
-    for wrapper in added_wrappers(env):
-        if wrapper not in OBSERVING_WRAPPERS:
+    source = publisher(env)
+    for wrapper in map(type, takewhile(lambda layer: layer is not source, layers(env))):
+        if wrapper not in (*STANDARD_WRAPPERS, *OBSERVING_WRAPPERS):
             return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
+    if isinstance(source, gym.Wrapper):  # its P will be held against its steps
+        return None
     adapter = adapter_for(type(env.unwrapped))
     if adapter and (option := adapter.unsafe_option(env.unwrapped)):
         return f"the option {option} can change behaviour that P does not show"
@@ -84,11 +130,8 @@ def why_table_is_untrusted(env: Env) -> str | None:
         return reason
     if wrappers := added_wrappers(env):
         return f"the wrapper {wrappers[0].__name__} has to see every step"
-    kind = type(env.unwrapped)
-    is_table = all(getattr(kind, name) is getattr(TableEnv, name) for name in ("step", "reset"))
-    # Looked up on the class itself: a subclass may step differently, so it does not inherit trust.
-    if not (kind in KNOWN_ENVS or is_table or vars(kind).get("follows_table")):
-        return f"{kind.__name__} does not declare follows_table = True"
+    if not claims_to_follow_table(env):
+        return f"{type(env.unwrapped).__name__} does not declare follows_table = True"
     if env.render_mode == "human":
         return "it draws every step in a window"
     return None

@@ -8,7 +8,7 @@ from functools import cache
 
 from ..compiler.backup import Backup, beyond_undoing
 from ..mdp.problem import Problem
-from ..plugins.quiet import quietly
+from ..user_code.quiet import quietly
 from .identity import Identity
 from .outcomes import Batch, Materials, Outcome, run_batch
 from .plan import Setup

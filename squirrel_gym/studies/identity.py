@@ -19,8 +19,8 @@ from ..mdp.problem import Problem
 from ..mdp.trust import KNOWN_PACKAGES
 from ..plugins.bytecode import CodeFacts
 from ..plugins.fingerprint import LIBRARIES, Fingerprint, Scope, package_of, version_of
-from ..plugins.quiet import quietly
 from ..user_code.packages import FilePackage
+from ..user_code.quiet import quietly
 from ..user_code.tracebacks import is_library_file
 from .imports import noting_imports
 

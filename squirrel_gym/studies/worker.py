@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..mdp.problem import Problem
-from ..plugins.quiet import quietly
 from ..training.live_run import LiveRun
+from ..user_code.quiet import quietly
 from ..user_code.tracebacks import describe
 from .choices import Pickled
 from .identity import Identity, digest, identify_env

@@ -12,6 +12,7 @@ from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld, action_number
 from ..mdp.table import Table
 from ..mdp.traits import has_plain_table
+from ..mdp.trust import why_table_misleads
 
 # Bounds the memory, at about 50 MB, that an env with very many outcomes can take.
 _MOST_OUTCOMES = 200_000
@@ -91,11 +92,12 @@ def model_of_record(world: RecordingWorld, policy: ArrayLike, limit: int) -> tup
 def inner_problem(world: RecordingWorld, limit: int) -> Problem | None:
     """The env without its wrappers, if it has a table that allows every step that was seen."""
     outer = world.problem
-    if not has_plain_table(outer.base):  # reading any other kind could change the env
+    # Reading any other kind of table could change the env.
+    if not has_plain_table(outer.base) or why_table_misleads(outer.base):
         return None
     try:
         inner = Problem(outer.base)
-        table, start, goals = inner.table, inner.start, inner.goals
+        table, start, goals = inner.published_table, inner.start, inner.goals
     except Exception:  # training did without all of these, so a fault in one must not end the run
         return None
     if (table.n_states, table.n_actions) != (outer.states.size, outer.actions.size):
@@ -113,7 +115,9 @@ def inner_problem(world: RecordingWorld, limit: int) -> Problem | None:
         slack = 1e-6 * abs(total / count)
         if goals is None and not min(rewards) - slack <= total / count <= max(rewards) + slack:
             return None
-    return changed(inner, step_limit=limit) if start[list(world.starts)].all() else None
+    return (
+        changed(inner, table=table, step_limit=limit) if start[list(world.starts)].all() else None
+    )
 
 
 def changed(problem: Problem, **parts: object) -> Problem:

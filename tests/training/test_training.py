@@ -9,7 +9,7 @@ import pytest
 from support import AGENTS, Plain, table_env
 
 import squirrel_gym as sg
-from squirrel_gym.training import progress
+from squirrel_gym import progress
 
 
 @pytest.mark.parametrize(

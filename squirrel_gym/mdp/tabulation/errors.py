@@ -1,8 +1,14 @@
 """Why an env has no table."""
 
+from typing import ClassVar
+
 
 class TabulateError(ValueError):
     """The env's table cannot be worked out."""
+
+
+class TooLargeError(TabulateError):
+    """The env has too many inner states."""
 
 
 class HiddenStateError(TabulateError):
@@ -18,3 +24,17 @@ class HiddenStateError(TabulateError):
             f"{self.finding} Put that in the observation, or pass reveal=True (--reveal) for the "
             "env in which such situations are told apart"
         )
+
+
+class Signal(BaseException):
+    """Stops the env's code from within. A bare `except:` there could swallow it, so it is noted."""
+
+    raised: ClassVar[list["Signal"]] = []
+
+    def __init__(self, *details: object) -> None:
+        super().__init__(*details)
+        self.raised.append(self)
+
+
+class Unfollowable(Signal):
+    """A random draw whose outcomes cannot be listed."""

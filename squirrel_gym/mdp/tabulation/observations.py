@@ -1,0 +1,59 @@
+"""Giving each observation a number: that of `numbering` if there is one, or else the next."""
+
+import enum
+import hashlib
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ..spaces import Numbering, numbering
+from ..table import check_size
+from .namespaces import attributes
+from .snapshot import text_of
+from .survey import PLAIN
+
+
+class Observations:
+    def __init__(self, space: gym.Space[Any], n_actions: int) -> None:
+        self.numbering: Numbering | None = None
+        with suppress(ValueError):
+            listed = numbering(space)
+            check_size("", listed.size, n_actions)
+            self.numbering = listed
+        self.numbers: dict[Hashable, int] = {}
+        self.texts: dict[int, str] = {}
+
+    def number(self, observation: Any) -> int:
+        key = observation_key(observation)
+        if (number := self.numbers.get(key)) is None:
+            number = self.numbering.index(observation) if self.numbering else len(self.numbers)
+            self.numbers[key] = number
+            self.texts.setdefault(number, text_of(observation))
+        return number
+
+
+def observation_key(value: Any) -> Hashable:
+    """Plain data that is equal for equal observations."""
+    if type(value) in PLAIN:
+        return value if value == value else "nan"
+    if isinstance(value, np.ndarray):
+        if value.size <= 32 or value.dtype == object:
+            return observation_key(value.tolist())
+        plain = value.astype(np.float64) + 0.0  # whatever the dtype, and -0.0 is 0.0
+        return value.shape, hashlib.blake2b(plain.tobytes(), digest_size=16).digest()
+    if isinstance(value, list | tuple):
+        return tuple(value if set(map(type, value)) <= {int} else map(observation_key, value))
+    if isinstance(value, Mapping):
+        return frozenset((observation_key(k), observation_key(v)) for k, v in value.items())
+    if isinstance(value, set | frozenset):
+        return frozenset(map(observation_key, value))
+    if isinstance(value, enum.Enum):
+        return observation_key(value.value)
+    if isinstance(value, Hashable):
+        hash(value)  # a uniform draw objects
+    if namespace := attributes(value):
+        return type(value).__name__, observation_key(namespace.read())
+    raise ValueError(f"an observation of type {type(value).__name__} cannot be told from another")

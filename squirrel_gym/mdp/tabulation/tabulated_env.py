@@ -1,0 +1,76 @@
+"""The table of an env, with what its states stand for."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from ..table_env import TableEnv
+from .assembly import Assembly
+from .bench import Bench
+from .observations import Observations, observation_key
+from .snapshot import Snapshot, text_of
+
+
+class TabulatedEnv(TableEnv):
+    """What `tabulate` returns. If the source draws frames or text, `render` draws through it."""
+
+    #: Whether its states are those of `sg.numbering(source.observation_space)`.
+    keeps_numbering = True
+    _numbers: dict[Hashable, int]
+    _texts: dict[int, str]
+    _source: tuple[Bench, dict[int, Snapshot]] | None = None
+
+    @classmethod
+    def of(
+        cls, bench: Bench, assembly: Assembly, observations: Observations, snapshots: list[Snapshot]
+    ) -> "TabulatedEnv":
+        goals, limit = assembly.goal_states(), assembly.step_limit
+        env = cls(assembly.table, assembly.start, goal_states=goals, step_limit=limit)
+        env.name, env.keeps_numbering = f"{bench.name} (tabulated)", assembly.keeps_numbering
+        env._numbers, env._texts = observations.numbers, observations.texts
+        if not env.keeps_numbering:
+            examples = map(assembly.examples.__getitem__, range(assembly.n_states))
+            env.looks = np.array([situation.observation for situation in examples])
+        if bench.env.render_mode in ("rgb_array", "ansi"):
+            env.render_mode, env.metadata = bench.env.render_mode, dict(bench.env.metadata)
+            env._source = bench, {k: snapshots[v.inner] for k, v in assembly.examples.items()}
+        return env
+
+    #: For each state, the number of its observation; None if that is the state's own.
+    looks: Any = None
+
+    def number(self, observation: Any) -> int | None:
+        return self._numbers.get(observation_key(observation))
+
+    def state_of(self, observation: Any) -> int:
+        """The state for an observation of the source, so that a policy can act there."""
+        if (number := self.number(observation)) is not None:
+            states = [number] if self.looks is None else np.flatnonzero(self.looks == number)
+            if len(states) == 1:
+                return int(states[0])
+            if len(states):
+                raise ValueError(
+                    f"{len(states)} states look like {text_of(observation)}, and reveal has told "
+                    "them apart. A policy for them needs more than the source shows"
+                )
+        raise ValueError(f"the source of {self.name} never shows {text_of(observation)}")
+
+    def describe(self, state: int) -> str:
+        """The state's observation in the source, as text."""
+        number = state if self.looks is None else self.looks[state]
+        return self._texts.get(number, f"state {state}")
+
+    def render(self) -> Any:
+        if self._source is None:
+            return None
+        bench, snapshots = self._source
+        if self._state not in snapshots:
+            raise ValueError(f"the source of {self.name} never reaches state {self._state}")
+        with bench.borrowed(self.render_mode):
+            snapshots[self._state].restore()
+            return bench.env.render()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is only a table."""
+        return super().__getstate__() | {"_source": None, "render_mode": None}

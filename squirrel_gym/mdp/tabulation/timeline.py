@@ -1,0 +1,84 @@
+"""How an env's steps depend on its own step counter. Mostly they do not, until the last one."""
+
+import math
+from bisect import bisect
+from collections import defaultdict
+from contextlib import suppress
+from operator import itemgetter
+
+from .errors import TabulateError
+from .likeness import behaviour
+from .runner import Rows, Runner
+
+MOST_STEPS = 100_000
+
+
+class TimeMatters(Exception):
+    """The counter does more than end the episode. Its arguments are an inner state and a time."""
+
+
+class Timeline:
+    def __init__(self, runner: Runner, step_limit: int | None) -> None:
+        self._runner, self._given_limit = runner, step_limit
+        #: For each inner state: the first time, the first time after that, and the rows between.
+        self._spans: dict[int, list[tuple[int, float, Rows]]] = defaultdict(list)
+        self.n_spans = 0
+        #: The step that the counter makes the last.
+        self.own_limit: int | None = None
+        self._can_outlast = False
+
+    def rows(self, inner: int, time: int) -> Rows:
+        return self._span(inner, time)[0]
+
+    def check(self, inner: int) -> None:
+        """Raise TimeMatters unless the state acts at all times as at first, up to `own_limit`."""
+        first, time = self._span(inner, 0)
+        last_alike = 0
+        while time < (self.own_limit or self._given_limit or math.inf):
+            if time > MOST_STEPS and time == last_alike + 1:
+                raise TimeMatters(inner, last_alike)
+            last_alike = int(time)
+            rows, time = self._span(inner, last_alike)
+            if rows != first and _leads(rows) != _leads(first):
+                is_last = not _goes_on(rows) and _shows(rows) == _shows(first)
+                if not is_last or self._can_outlast or self.own_limit not in (None, last_alike + 1):
+                    raise TimeMatters(inner, last_alike)
+                self.own_limit = last_alike + 1
+                return
+        if _goes_on(first):
+            if self.own_limit:
+                raise TimeMatters(inner, self.own_limit - 1)
+            self._can_outlast = True
+
+    def ever_ends(self, inner: int) -> bool:
+        """Whether a time comes at which every step from this state is the last."""
+        time = 0.0
+        with suppress(TabulateError):  # at a time that it never reaches
+            while time < MOST_STEPS:
+                rows, time = self._span(inner, int(time))
+                if not _goes_on(rows):
+                    return True
+            return False
+        return True
+
+    def _span(self, inner: int, time: int) -> tuple[Rows, float]:
+        spans = self._spans[inner]
+        index = bisect(spans, time, key=itemgetter(0))
+        if index and time < spans[index - 1][1]:
+            return spans[index - 1][2], spans[index - 1][1]
+        rows, until = self._runner.rows(inner, time)
+        spans.insert(index, (time, until, rows))
+        self.n_spans += 1
+        return rows, until
+
+
+def _goes_on(rows: Rows) -> bool:
+    return any(not outcome.ends for row in rows for outcome in row or ())
+
+
+def _leads(rows: Rows) -> object:
+    return behaviour(rows, lambda o: (o.observation, bool(o.success), None if o.ends else o.inner))
+
+
+def _shows(rows: Rows) -> object:
+    return behaviour(rows, lambda outcome: outcome.observation)
