@@ -16,6 +16,7 @@ _MODULES = {
     "experiments": ("compare", "report", "study"),
     "loading": ("load",),
     "checks.agents": ("AgentCheckError", "check_agent"),
+    "checks.envs": ("EnvCheckError", "check_env"),
     "plugins.contract": ("Agent", "compiled"),
     "training.diagnosis": ("TrainingWarning",),
     "plugins.discovery": ("available_agents", "make_agent"),
@@ -41,6 +42,8 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 if TYPE_CHECKING:
     from .checks.agents import AgentCheckError as AgentCheckError
     from .checks.agents import check_agent as check_agent
+    from .checks.envs import EnvCheckError as EnvCheckError
+    from .checks.envs import check_env as check_env
     from .envs.wrappers import AvoidRevisits as AvoidRevisits
     from .envs.wrappers import GridObservation as GridObservation
     from .experiments import compare as compare

@@ -16,19 +16,12 @@ from ..user_code.tracebacks import describe
 from ..validation import check_names
 from . import endings, learning, probes, side_effects, update_rule
 from .candidate import SHORT_RUN, Candidate, CannotTell
+from .errors import CheckError
 from .scenes import TruncatedGates
 
 
-class AgentCheckError(AssertionError):
-    """`failures` says, for each broken promise, what to fix."""
-
-    def __init__(self, agent: str, failures: dict[str, str]) -> None:
-        super().__init__(agent, failures)
-        self.failures = failures
-
-    def __str__(self) -> str:
-        lines = (f"\n- {promise}: {advice}" for promise, advice in self.failures.items())
-        return f"{self.args[0]} breaks {len(self.failures)} of its promises:{''.join(lines)}"
+class AgentCheckError(CheckError):
+    """An agent breaks some of its promises."""
 
 
 def check_agent(

@@ -75,7 +75,10 @@ class Bench:
                 yield survey
             for generator, state, label in real:
                 if has_drawn(generator, pickle.dumps(state)):
-                    raise TabulateError(stray_draw(label))
+                    raise TabulateError(
+                        f"it draws from a generator in {label}, which cannot be followed. Draw "
+                        "from self.np_random"
+                    )
 
 
 def _refuse_iterators(survey: Survey, ignored: Container[str]) -> None:
@@ -87,13 +90,6 @@ def _refuse_iterators(survey: Survey, ignored: Container[str]) -> None:
 
 def has_drawn(generator: object, pickled_state: bytes) -> bool:
     return pickle.dumps(state_of(generator)) != pickled_state
-
-
-def stray_draw(label: str) -> str:
-    return (
-        f"it draws from a generator in {label} that cannot be followed, as when it is given a "
-        "fixed seed in each episode. Draw from self.np_random"
-    )
 
 
 def _replace(stack: ExitStack, owner: object, name: str, value: object) -> None:

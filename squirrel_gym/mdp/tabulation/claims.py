@@ -15,9 +15,9 @@ from ..table_env import TableEnv
 from ..trust import Env
 from .bench import Bench
 from .errors import HiddenStateError, TabulateError
-from .exploration import MAX_STATES, explore
+from .exploration import MAX_STATES, Explorer, exploring
 from .graph import Graph
-from .runner import Outcomes, Runner
+from .runner import Outcomes
 from .snapshot import portrait
 from .witness import Witness
 
@@ -58,21 +58,21 @@ class _Claim:
         self._rests: Flags = np.bincount(table.state, busy, table.n_states) == 0
 
     def verdict(self) -> Verdict:
-        """Every outcome is compared if the env can be tabulated, and else those of real episodes."""
+        """Compare every outcome or, if the env cannot be tabulated, those of real episodes."""
         legal = self._table.legal if self._start is None else None
         try:
             if self._table.n_states <= MAX_STATES:
                 with suppress(TabulateError):
                     try:
-                        return explore(self._bench, self._compare, notes_draws=True, legal=legal)
+                        return exploring(self._bench, self._compare, notes_draws=True, legal=legal)
                     except HiddenStateError as error:
                         return Verdict(error.finding.rstrip("."))
             return self._watch_episodes()
         except Exception as error:
             return Verdict(f"it cannot be stepped ({describe(error)})")
 
-    def _compare(self, runner: Runner, graph: Graph) -> Verdict:
-        straying = None
+    def _compare(self, explorer: Explorer) -> Verdict:
+        graph, straying = explorer.explore(), None
         for situation, rows in graph.rows.items():
             for action, row in enumerate(rows):
                 pair = situation.observation * self._table.n_actions + action
@@ -123,8 +123,8 @@ class _Claim:
                 return "step truncates by itself"
             if (real := outcome[1:4]) != (listed := self._table.outcome(pair, outcome.draw)):
                 return (
-                    f"for {self._place(pair)} and the draw {outcome.draw:.3g}, step gives {real} as "
-                    f"its state, reward and ending, where P gives {listed}"
+                    f"for {self._place(pair)} and the draw {outcome.draw:.3g}, step gives {real} "
+                    f"as its state, reward and ending, where P gives {listed}"
                 )
         return None
 
@@ -140,7 +140,7 @@ class _Claim:
             states = [outcome.observation for outcome in starts]
             chances = np.bincount(states, list(starts.values()), len(bounds))
             is_alike = np.allclose(chances, self._start, PROBABILITY_TOLERANCE, 1e-12)
-            if not is_alike or states != [(bounds > o.draw).argmax() for o in starts]:  # type: ignore[operator]
+            if not is_alike or states != [(bounds > o.draw).argmax() for o in starts]:
                 return "reset does not follow initial_state_distrib"
         return None
 
@@ -148,11 +148,11 @@ class _Claim:
         witness = Witness(self._bench, self._table, self._states.index, rests=self._rests)
         if objection := witness.objection(_REAL_STEPS):
             return Verdict(objection)
-        return Verdict(None, None if self._start is None else self._replay())
+        return Verdict(None, None if self._start is None else self._replay(self._start))
 
-    def _replay(self) -> str | None:
+    def _replay(self, start: Floats) -> str | None:
         """Step the env and its table side by side, from one seed."""
-        env, twin = self._bench.env, TableEnv(self._table, self._start)  # type: ignore[arg-type]
+        env, twin = self._bench.env, TableEnv(self._table, start)
         actions = np.random.default_rng(0).integers(self._table.n_actions, size=_REAL_STEPS)
         with self._bench.borrowed():
             seed: int | None = 0

@@ -11,6 +11,22 @@ class TooLargeError(TabulateError):
     """The env has too many inner states."""
 
 
+class CarryOverError(TabulateError):
+    """An episode depends on those before it."""
+
+
+class FixedSeedError(TabulateError):
+    """The env seeds a generator with a number of its own."""
+
+
+class BadObservationError(TabulateError):
+    """An observation lies outside the observation space."""
+
+
+class BadStepError(TabulateError):
+    """The env's own code raised."""
+
+
 class HiddenStateError(TabulateError):
     """Situations that look alike behave differently."""
 
@@ -38,3 +54,8 @@ class Signal(BaseException):
 
 class Unfollowable(Signal):
     """A random draw whose outcomes cannot be listed."""
+
+    def __init__(self, reason: str, kind: type[TabulateError] = TabulateError) -> None:
+        super().__init__()
+        #: What to raise, once the env's code has been left.
+        self.error = kind(reason)

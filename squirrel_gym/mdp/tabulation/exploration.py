@@ -1,7 +1,6 @@
 """Finding every situation that an env can reach."""
 
-import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from random import Random
 from typing import TypeVar
@@ -31,41 +30,40 @@ _MAX_VALUES = 50_000_000
 _SCOUT_FROM, _SCOUTING_ROUND = 1000, 1000
 
 
-def explore(
+def exploring(
     bench: Bench,
-    finish: Callable[[Runner, Graph], Result],
+    work: "Callable[[Explorer], Result]",
     *,
-    ignore: Iterable[str] = (),
-    reveal: bool = False,
+    ignore: Collection[str] = (),
     progress: bool | None = None,
     notes_draws: bool = False,
     legal: Flags | None = None,
 ) -> Result:
-    """Find all that the env can do, and `finish` while it is still borrowed."""
-    ignore = set(ignore)
+    """Do some `work` on the env, and again whenever more is learned about its variables."""
     with progress_bar("States", 1, progress) as report, bench.scripted(ignore) as survey:
         memory = Memory(survey, ignore)
         while True:
             with suppress(Revised):
                 runner = Runner(bench, memory, notes_draws, legal)
                 try:
-                    graph = Explorer(runner, bench.step_limit, reveal, report).explore()
-                finally:
-                    if isinstance(sys.exception(), TabulateError | None):
-                        runner.watch()  # neither a result nor a refusal holds if this raises
-                return finish(runner, graph)
+                    result = work(Explorer(runner, bench.step_limit, report))
+                except TabulateError:
+                    runner.watch()  # a refusal holds no more than a result if this raises
+                    raise
+                runner.watch()
+                return result
 
 
 class Explorer:
-    def __init__(
-        self, runner: Runner, step_limit: int | None, reveal: bool, report: Callable[..., None]
-    ) -> None:
-        self._runner, self._step_limit, self._reveal = runner, step_limit, reveal
+    def __init__(self, runner: Runner, step_limit: int | None, report: Callable[..., None]) -> None:
+        self.runner, self._step_limit, self._reveal = runner, step_limit, False
         self._report, self._chooser = report, Random(0)
         self._timeline, self._starts = Timeline(runner, step_limit), Starts(runner)
-
-    def explore(self) -> Graph:
         self._walk_a_little()
+
+    def explore(self, reveal: bool = False) -> Graph:
+        """Unless it may `reveal`, this stops at the first look-alikes that behave differently."""
+        self._reveal = reveal
         self._starts.find_more()
         while True:
             graph = self._new_graph(counts_time=False)
@@ -76,18 +74,32 @@ class Explorer:
             if not self._starts.find_more():
                 return graph
 
+    def timeout_as_termination(self) -> int | None:
+        """The step after which the env's own counter terminates a step that otherwise goes on."""
+        inner = self.runner.reset(self.runner.fresh, Script((), 0)).inner
+        last = self._timeline.last_step(inner)
+        if last is None or last > (self._step_limit or last):
+            return None
+        for first, final in zip(
+            *(self._timeline.rows(inner, t) for t in (0, last - 1)), strict=True
+        ):
+            going = {outcome.observation for outcome in first or () if not outcome.ends}
+            if any(o.terminated and o.observation in going for o in final or ()):
+                return last
+        return None
+
     def _walk_a_little(self) -> None:
         """Most of what is to be learned about the env's variables shows within a few steps."""
         for episode in range(4):
-            now = self._runner.reset(self._runner.fresh, Script((), episode))
+            now = self.runner.reset(self.runner.fresh, Script((), episode))
             for time in range(min(20, self._step_limit or 20)):
                 if (now := self._random_step(now.inner, time)).ends:
                     break
 
     def _random_step(self, inner: int, time: int) -> Outcome:
-        action = self._chooser.choice(self._runner.allowed_actions(inner))
+        action = self._chooser.choice(self.runner.allowed_actions(inner))
         script = Script((), self._chooser.getrandbits(32))
-        return self._runner.step(inner, time, action, Horizon(), script)
+        return self.runner.step(inner, time, action, Horizon(), script)
 
     def _new_graph(self, counts_time: bool) -> Graph:
         graph = Graph(self._starts.kinds, self._step_limit, counts_time)
@@ -96,14 +108,15 @@ class Explorer:
 
     def _search_through_time(self, timeless: Graph, inner: int, time: int) -> Graph:
         graph, timeline = self._new_graph(counts_time=True), self._timeline
-        if not (graph.step_limit or timeline.ever_ends(inner)):
-            graph.step_limit = DEFAULT_STEP_LIMIT
+        with suppress(TabulateError):  # that state may never be reached so late
+            if not (graph.step_limit or timeline.last_step(inner)):
+                graph.step_limit = DEFAULT_STEP_LIMIT
         try:
             self._search(graph)
         except TooLargeError:
             now = next(each for each in timeless.depths if each.inner == inner)
             pair = {now._replace(time=each): timeline.rows(inner, each) for each in (0, time)}
-            if self._reveal or not (error := hidden_state(self._runner, pair, Outcome.seen)):
+            if self._reveal or not (error := hidden_state(self.runner, pair, Outcome.seen)):
                 raise
             raise error from None
         return graph
@@ -116,9 +129,7 @@ class Explorer:
             if within is None and graph.depths[situation] == graph.step_limit:
                 within = done
             try:
-                if within is not None and done - within >= MOST_BEYOND_LIMIT * (
-                    not graph.counts_time
-                ):
+                if within is not None and (graph.counts_time or done - within > MOST_BEYOND_LIMIT):
                     raise TooLargeError
                 self._visit(graph, situation, looks)
                 queue += self._discoveries(graph, situation)
@@ -142,7 +153,7 @@ class Explorer:
             look = behaviour(rows, Outcome.seen)
             if looks.setdefault(situation.observation, look) != look:
                 alike = {s: r for s, r in graph.rows.items() if s[1] == situation.observation}
-                raise hidden_state(self._runner, alike, Outcome.seen) or AssertionError
+                raise hidden_state(self.runner, alike, Outcome.seen) or AssertionError
 
     def _discoveries(self, graph: Graph, situation: Situation) -> list[Situation]:
         onward = (o for row in graph.rows[situation] for o in row or () if not o.ends)
@@ -152,10 +163,10 @@ class Explorer:
         return new
 
     def _refuse_growth(self, found: list[Situation], done: int) -> None:
-        if len(found) > MAX_STATES or self._runner.size > _MAX_VALUES:
-            raise too_many_states(self._runner, found, MAX_STATES)
+        if len(found) > MAX_STATES or self.runner.size > _MAX_VALUES:
+            raise too_many_states(self.runner, found, MAX_STATES)
         if done > 10 and self._timeline.n_spans / done * len(found) > 4 * MAX_STATES:
-            raise reads_its_clock(self._runner)
+            raise reads_its_clock(self.runner)
 
     def _scout(self, graph: Graph) -> None:
         """Walk at random while that finds new states: the quick way to learn of far too many."""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import combinations
 
-from .errors import HiddenStateError, TabulateError, TooLargeError
+from .errors import CarryOverError, HiddenStateError, TooLargeError
 from .graph import Situation
 from .likeness import Where, behaviour, chances
 from .runner import Rows, Runner
@@ -55,9 +55,9 @@ def _contrast(runner: Runner, first: Rows, second: Rows, where: Where) -> str:
     )
 
 
-def carried_over(runner: Runner, inners: Iterable[int]) -> TabulateError:
+def carried_over(runner: Runner, inners: Iterable[int]) -> CarryOverError:
     names = list(_varying([_fields(runner, Situation(inner, 0)) for inner in inners]))
-    return TabulateError(
+    return CarryOverError(
         f"an episode depends on those before it, as reset carries over "
         f"{' and '.join(names) or 'part of the state'}. Set that afresh in reset or, if it changes "
         f"no outcome, {_ignoring(names)}"

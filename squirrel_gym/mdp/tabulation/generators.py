@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from ...user_code.tracebacks import line_of_user
-from .errors import Unfollowable
+from .errors import FixedSeedError, Unfollowable
 from .script import MAX_WAYS, Draw, Script, too_many_ways
 from .uniform import Interval, Uniform
 
@@ -208,7 +208,8 @@ def _refuse_fixed_seed(seed: object) -> None:
     if seed is not None:
         raise Unfollowable(
             f"it seeds a generator with {seed!r:.40}{line_of_user(sys._getframe())}, so what is "
-            "drawn afterwards is not left to chance. Seed only with the seed that reset is given"
+            "drawn afterwards is not left to chance. Seed only with the seed that reset is given",
+            FixedSeedError,
         )
 
 

@@ -56,4 +56,4 @@ def observation_key(value: Any) -> Hashable:
         hash(value)  # a uniform draw objects
     if namespace := attributes(value):
         return type(value).__name__, observation_key(namespace.read())
-    raise ValueError(f"an observation of type {type(value).__name__} cannot be told from another")
+    raise ValueError(f"is a {type(value).__name__}, which cannot be told from another")

@@ -13,8 +13,15 @@ from ..old_api import check_reset_pair, explain_failure
 from ..spaces import action_numbering
 from ..success import Success
 from ..table import Flags
-from .bench import Bench, has_drawn, stray_draw
-from .errors import Signal, TabulateError, Unfollowable
+from .bench import Bench, has_drawn
+from .errors import (
+    BadObservationError,
+    BadStepError,
+    FixedSeedError,
+    Signal,
+    TabulateError,
+    Unfollowable,
+)
 from .observations import Observations
 from .script import Branches, Script
 from .snapshot import Aside, Field, Memory, Role, Snapshot
@@ -125,9 +132,12 @@ class Runner:
             after, info = self.memory.take(before), info or {}
             for generator, state, label in before.generators:
                 if has_drawn(generator, state):
-                    raise TabulateError(stray_draw(label))
+                    raise FixedSeedError(
+                        f"it seeds {label} in each episode, so its draws are always the same. "
+                        "Seed only with the seed that reset is given"
+                    )
             if not math.isfinite(reward := float(reward)):
-                raise TabulateError(f"a step pays {reward}")
+                raise BadStepError(f"a step pays {reward}")
             outcome = self._outcome(after, observation, info, script)
             outcome = outcome._replace(
                 reward=reward, terminated=bool(terminated), truncated=bool(truncated)
@@ -152,7 +162,7 @@ class Runner:
                 raise _Illegal from None
             state = ", ".join(f"{k} = {v}" for k, (_, v) in self.memory.fields(before).items())
             where = f"for action {self.actions.element(action)}" + f" with {state}" * bool(state)
-            raise TabulateError(f"{error}, {where}") from error.__cause__
+            raise BadStepError(f"{error}, {where}") from error.__cause__
 
     def watch(self) -> None:
         """Raise `Revised` if what was taken for a constant has changed."""
@@ -193,7 +203,7 @@ class Runner:
         try:
             number = self.observations.number(observation)
         except ValueError as error:
-            raise TabulateError(str(error)) from None
+            raise BadObservationError(f"the observation {error}") from None
         inner = self._numbers.setdefault(after.key, len(self.snapshots))
         if inner == len(self.snapshots):
             self.snapshots.append(after)
@@ -219,8 +229,8 @@ class Runner:
             outcome = self._call(before, stand_ins, script, call)
         except Seen as seen:
             self._promote(seen.args[0])
-        except Unfollowable as error:
-            raise TabulateError(str(error)) from None
+        except Unfollowable as signal:
+            raise signal.error from None
         except Exception as error:
             self.watch()
             self._blame_stand_ins(before, stand_ins, script, call)
@@ -284,7 +294,7 @@ class Runner:
                 "It can only be compared with bounds, or rounded"
             )
         clearer = explain_failure(self._bench.env, error, method)
-        kind = _Raised if method == "step" else TabulateError
+        kind = _Raised if method == "step" else BadStepError
         return clearer or kind(f"{method} raised {describe(error)}")
 
 

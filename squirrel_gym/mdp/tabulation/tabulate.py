@@ -10,9 +10,7 @@ from ..problem import Problem
 from .assembly import Assembly
 from .bench import Bench
 from .errors import HiddenStateError, TabulateError
-from .exploration import explore
-from .graph import Graph
-from .runner import Runner
+from .exploration import Explorer, exploring
 from .tabulated_env import TabulatedEnv
 from .witness import Witness
 
@@ -61,12 +59,13 @@ def tabulate(
     require_env(source)
     bench = Bench(source, reset_options)
 
-    def assemble(runner: Runner, graph: Graph) -> TabulatedEnv:
-        assembly = Assembly(runner, graph, reveal)
+    def assemble(explorer: Explorer) -> TabulatedEnv:
+        runner = explorer.runner
+        assembly = Assembly(runner, explorer.explore(reveal), reveal)
         return TabulatedEnv.of(bench, assembly, runner.observations, runner.snapshots)
 
     try:
-        table = explore(bench, assemble, ignore=ignore, reveal=reveal, progress=progress)
+        table = exploring(bench, assemble, ignore=ignore, progress=progress)
         steps = min(max(10 * len(table.table.next_state), _FEWEST_REAL_STEPS), _MOST_REAL_STEPS)
         start, limit = table.initial_state_distrib, table.step_limit
         witness = Witness(bench, table.table, table.number, table.looks, start, limit)

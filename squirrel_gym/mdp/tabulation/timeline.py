@@ -3,10 +3,8 @@
 import math
 from bisect import bisect
 from collections import defaultdict
-from contextlib import suppress
 from operator import itemgetter
 
-from .errors import TabulateError
 from .likeness import behaviour
 from .runner import Rows, Runner
 
@@ -50,16 +48,15 @@ class Timeline:
                 raise TimeMatters(inner, self.own_limit - 1)
             self._can_outlast = True
 
-    def ever_ends(self, inner: int) -> bool:
-        """Whether a time comes at which every step from this state is the last."""
+    def last_step(self, inner: int) -> int | None:
+        """The first step of an episode in which whatever is done in this state ends it."""
         time = 0.0
-        with suppress(TabulateError):  # at a time that it never reaches
-            while time < MOST_STEPS:
-                rows, time = self._span(inner, int(time))
-                if not _goes_on(rows):
-                    return True
-            return False
-        return True
+        while time < MOST_STEPS:
+            rows, until = self._span(inner, int(time))
+            if not _goes_on(rows):
+                return int(time) + 1
+            time = until
+        return None
 
     def _span(self, inner: int, time: int) -> tuple[Rows, float]:
         spans = self._spans[inner]
