@@ -9,6 +9,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from old_gymnasium import installed_id
 
@@ -129,3 +130,32 @@ class Plain:
 
     def policy(self):
         return self.q.argmax(axis=1)
+
+
+def merged(outcomes):
+    """The chance of each (next state, reward, terminated), however the outcomes are listed."""
+    chances = {}
+    for chance, *outcome in outcomes:
+        if chance:
+            chances[tuple(outcome)] = chances.get(tuple(outcome), 0) + chance
+    return chances
+
+
+def reachable(P, start):
+    """The states in which an action can come to be taken."""
+    found = np.flatnonzero(start).tolist()
+    for state in found:
+        outcomes = (outcome for row in P[state].values() for outcome in row)
+        found += {after for p, after, _, ends in outcomes if p and not ends} - set(found)
+    return found
+
+
+def assert_same_table(env, P, start):
+    assert env.initial_state_distrib == pytest.approx(start)
+    for state in reachable(P, start):
+        for action, outcomes in P[state].items():
+            assert merged(env.P[state][action]) == pytest.approx(merged(outcomes), abs=1e-12)
+
+
+def ceiling_of(env):
+    return sg.evaluate(np.zeros(env.observation_space.n, int), env).ceiling
