@@ -15,7 +15,8 @@ def list_all() -> None:
 
     from ..envs.registration import ENV_IDS
     from ..plugins.contract import settings_of, summary_of
-    from ..plugins.discovery import PluginError, plugins
+    from ..plugins.discovery import plugins
+    from ..user_code.targets import PluginError
 
     click.secho("Agents", bold=True)
     meanings: dict[str, None] = {}

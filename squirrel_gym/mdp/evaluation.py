@@ -1,8 +1,9 @@
 """Scoring a policy within the env's step limit."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -37,10 +38,29 @@ class Score:
     why_sampled: str | None = None
 
 
-def evaluate(policy: ArrayLike, env: EnvLike, *, episodes: int = 1000, seed: int = 0) -> Score:
-    """Score `policy` exactly or, where the table cannot be trusted, on seeded `episodes`."""
+def evaluate(
+    policy: ArrayLike,
+    env: EnvLike,
+    *,
+    episodes: int = 1000,
+    seed: int = 0,
+    reset_options: Mapping[str, Any] | None = None,
+) -> Score:
+    """Score a policy exactly or, where the env has no table to trust, by sampling episodes.
+
+    Args:
+        policy: An action for each state, or one row of probabilities per state.
+        env: An id, `file.py:Class`, `module:Class` or an instance.
+        episodes: How many episodes a sampled score rests on.
+        seed: Seeds those episodes.
+        reset_options: Given to every `reset` as its `options`. The score is then sampled, unless
+            they only choose the start of a TableEnv.
+
+    Returns:
+        The policy's `Score`.
+    """
     episodes, seed = check_integer("episodes", episodes, 2), check_integer("seed", seed, 0)
-    problem = as_problem(env)
+    problem = as_problem(env, reset_options)
     if problem.why_stepped:
         return _sampled_score(policy, problem, episodes, seed)
     total, success_rate, length, _ = expect(policy, problem)

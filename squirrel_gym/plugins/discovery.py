@@ -1,27 +1,21 @@
 """Finding agents: by entry point, by `module:Class` or by `file.py:Class`."""
 
-import importlib
+import inspect
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from ..user_code.packages import run_file
-from ..user_code.tracebacks import describe
-from ..validation import check_names, suggestion
+from ..user_code.targets import importing_from, load_target, refuse_bare_file
+from ..validation import check_names
 from .contract import build_agent, defaults_of, merge_settings
 
 GROUP = "squirrel_gym.agents"
 
 AgentLike = str | type
-
-
-class PluginError(ImportError):
-    """An agent's code could not be loaded."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +54,11 @@ def find_agent(agent: AgentLike) -> type:
         return agent
     if not isinstance(agent, str):
         raise TypeError(f"expected an agent's name or class, not a {type(agent).__name__} object")
+    refuse_bare_file(agent, "MyAgent")
     if ":" in agent:
-        with _importing_from(Path.cwd()):
+        with importing_from(Path.cwd()):
             return _load(agent, repr(agent))
     if not (matches := _matches(agent)):
-        if agent.endswith(".py"):
-            raise ValueError(f"name the class as well, as in {agent}:MyAgent")
         check_names("agent", [agent], available_agents())  # scans again, so it may be there now
         matches = _matches(agent)
     if len(matches) > 1:
@@ -126,25 +119,5 @@ def _without_extras(target: str) -> str:
 
 
 def _load(target: str, description: str) -> type:
-    place, _, name = (part.strip() for part in target.rpartition(":"))
-    try:
-        module = run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
-    except (Exception, SystemExit) as error:
-        raise PluginError(f"cannot load the agent {description}: {describe(error)}") from error
-    found: object = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)  # type: ignore[arg-type, return-value]
-    if not isinstance(found, type):
-        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
-        raise PluginError(
-            f"cannot load the agent {description}: {place} has no class {name!r}. "
-            + suggestion(name, classes)
-        )
-    return found
-
-
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    sys.path.append(str(folder))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(folder))
+    cls: type = load_target(target, f"the agent {description}", inspect.isclass)
+    return cls

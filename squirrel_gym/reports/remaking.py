@@ -6,10 +6,10 @@ from typing import Any
 import gymnasium as gym
 from numpy.typing import NDArray
 
+from ..mdp.env_classes import is_known
 from ..mdp.evaluation import evaluate
 from ..mdp.making import make_env
 from ..mdp.problem import Problem
-from ..mdp.trust import KNOWN_PACKAGES
 from ..studies.samples import Sample
 
 
@@ -21,7 +21,7 @@ def remade_env(sample: Sample, policy: NDArray[Any]) -> Problem | None:
     """Only one of Gymnasium's envs or ours is made, so that none of the user's code runs."""
     facts = sample.setup.env.facts
     spec = gym.registry.get(facts["id"])
-    if spec is None or str(spec.entry_point).partition(".")[0] not in KNOWN_PACKAGES:
+    if spec is None or not is_known(spec):
         return None
     # No argument may name a file to read, or open a window.
     args = {k: v for k, v in facts["args"].items() if k != "render_mode" and "_file" not in k}

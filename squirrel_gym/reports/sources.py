@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..mdp.making import EnvLike, as_problem
+from ..mdp.making import EnvLike, as_problem, reset_options_of
 from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA
 from ..studies.results import Results
 from ..training.runs import Run
 from ..training.same_env import check_given
+from ..training.saved_options import are_whole
 from ..validation import check_names
 from .figures import NothingToPlot
 from .remaking import remade_env
@@ -31,7 +32,7 @@ class Learned(NamedTuple):
 def chosen_env(source: Source, env: EnvLike | None) -> str:
     """The name of a run's env, or the label of a study's: `env`, or else its first."""
     if isinstance(source, Run):
-        return source.env_id or "its env"
+        return source.env_name
     labels = {setup.env.label: None for setup in source.plan.setups}
     check_names("env of this study", [] if env is None else [env], labels)
     return str(env or next(iter(labels)))
@@ -41,6 +42,8 @@ def problem_of(run: Run, env: EnvLike | None) -> Problem:
     if env is None:
         return as_problem(run.make_env())
     problem = as_problem(env)
+    if not (run.env_table or reset_options_of(problem)) and are_whole(run.reset_options):
+        problem = as_problem(problem, run.reset_options)
     check_given(run, problem)
     return problem
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..compiler.backup import beyond_undoing
+from ..mdp.making import reset_options_of
 from ..mdp.problem import Problem
+from ..mdp.table_record import TableRecord
 from ..mdp.trust import Env
 from ..training.runs import as_json
 from ..user_code.packages import package_holding
@@ -71,8 +73,11 @@ class EnvChoice:
     problem: Problem
     #: None if the env's table says all that there is to say.
     code: Identity | None
+    #: A digest of the env and of the text of the modules that its code is in.
+    identity: str
     pickled: Pickled
     is_by_id: bool
+    table: TableRecord | None
 
     @classmethod
     def of(cls, label: str, env: Env, is_by_id: bool, study: str) -> "EnvChoice":
@@ -81,16 +86,20 @@ class EnvChoice:
         pickled = Pickled.of(env, identity, code, study)
         if code and pickled.wears_out and identify_env(Problem(pickled.open()))[0] != identity:
             raise _used_up(beyond_undoing(code.seen), "its copy differs")
-        return cls(label, problem, code, pickled, is_by_id)
+        identity = digest(identity, *_sources(code.modules)) if code else identity
+        return cls(label, problem, code, identity, pickled, is_by_id, TableRecord.of(problem))
 
     def facts(self) -> dict[str, Any]:
         problem = self.problem
-        return {
+        facts = {
             "id": problem.name,
             "args": as_json(problem.arguments),
             "wrappers": [wrapper.__name__ for wrapper in problem.wrappers],
             "step_limit": problem.step_limit,
         }
+        if options := reset_options_of(problem):
+            facts["reset_options"] = as_json(options)
+        return facts | ({"table": self.table.digest} if self.table else {})
 
 
 def _used_up(kind: str | None, cause: object) -> ValueError:

@@ -32,7 +32,7 @@ class Setup:
         """Changes with all that results are known to depend on. It is no proof that they hold."""
         settings = Identity(sorted(self.all_settings.items())).digest
         sizes = f"{self.episodes} {self.checkpoints} {self.engine} {VERSION}"
-        return digest(self.agent.identity, self.env.pickled.digest, settings, sizes)
+        return digest(self.agent.identity, self.env.identity, settings, sizes)
 
     @cached_property
     def pickled_settings(self) -> Pickled:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
@@ -19,9 +20,10 @@ def read_store(store: Store) -> Results:
     """The latest study, with those before it that have runs of their own in `earlier`."""
     unseen = {key: store.finished_seeds(key) for key in store.keys()}  # noqa: SIM118
     found: list[Results] = []
+    read_table = cache(store.table)
 
     def take(facts: dict[str, Any]) -> None:
-        results, is_new = read_results(store, StudyRecord.from_facts(facts)), False
+        results, is_new = read_results(store, StudyRecord.from_facts(facts, read_table)), False
         for sample in (*results.samples, *results.retests.values()):
             seeds = unseen.get(sample.setup.key, set())
             is_new |= any(run.seed in seeds for run in sample.finished)
@@ -96,7 +98,6 @@ def _from_setups(store: Store, keys: list[str], seeds: list[int]) -> dict[str, A
 def _label(env: dict[str, Any]) -> str:
     spec = gym.registry.get(env["id"])
     usual, limit = (spec.kwargs, spec.max_episode_steps) if spec else ({}, None)
-    label = env_label(
-        env["id"], {k: v for k, v in env["args"].items() if str(v) != str(usual.get(k))}
-    )
+    args = {k: v for k, v in env["args"].items() if str(v) != str(usual.get(k))}
+    label = env_label(env["id"], args | env.get("reset_options", {}))
     return label if limit in (None, env["step_limit"]) else f"{label}, {env['step_limit']} steps"

@@ -2,13 +2,14 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..mdp.problem import Problem
+from ..mdp.table_record import TableRecord
 
 
 class AgentRecord(NamedTuple):
@@ -18,10 +19,19 @@ class AgentRecord(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class EnvRecord:
     label: str
-    #: Its `id`, `args`, `wrappers` and `step_limit`.
+    #: Its `id`, `args`, `wrappers` and `step_limit`, and perhaps `reset_options` and `table`.
     facts: dict[str, Any]
-    #: None in a study that was loaded.
+    #: In a study that was loaded, None unless the store has its table.
     problem: Problem | None = None
+
+    @classmethod
+    def from_facts(
+        cls, label: str, facts: dict[str, Any], read_table: Callable[[str], TableRecord]
+    ) -> "EnvRecord":
+        if "table" not in facts:
+            return cls(label, facts)
+        record = replace(read_table(facts["table"]), name=facts["id"])
+        return cls(label, facts, Problem(record.make_env(facts["step_limit"])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +101,13 @@ class StudyRecord:
         return plain | {"envs": envs, "setups": setups}
 
     @classmethod
-    def from_facts(cls, facts: dict[str, Any]) -> "StudyRecord":
-        envs = {label: EnvRecord(label, each) for label, each in facts["envs"].items()}
+    def from_facts(
+        cls, facts: dict[str, Any], read_table: Callable[[str], TableRecord]
+    ) -> "StudyRecord":
+        envs = {
+            label: EnvRecord.from_facts(label, each, read_table)
+            for label, each in facts["envs"].items()
+        }
         setups = []
         for each in facts["setups"]:
             everything = each["settings"] | each["texts"]
@@ -116,9 +131,10 @@ def settings_label(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
-def env_label(name: str, args: Mapping[str, Any]) -> str:
+def env_label(name: str, args: Mapping[str, Any], *notes: str) -> str:
     shown = {k: v.name if isinstance(v, Path) else v for k, v in args.items()}
     details = settings_label({k: v if len(str(v)) <= 40 else "..." for k, v in shown.items()})
+    details = ", ".join(filter(None, [details, *notes]))
     return f"{name} ({details})" if details else name
 
 

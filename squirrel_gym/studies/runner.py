@@ -28,6 +28,9 @@ def run_plan(plan: Plan, store: Store, pool: Pool, progress: bool | None) -> Res
     dispatcher = Dispatcher(pool, caller)
     editions = choose_editions(plan.setups, store, caller, dispatcher)
     record = _record(plan, editions)
+    for env in dict.fromkeys(setup.env for setup in plan.setups):
+        if env.table and store.path:
+            store.add_table(env.table)
     store.add_study(record.to_facts())
     runner = _Runner(store, caller, dispatcher, dict(zip(record.setups, plan.setups, strict=True)))
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..mdp.table_record import TableRecord
 from .database import Database
 from .identity import digest
-from .outcomes import Outcome
+from .outcomes import Outcome, as_archive
 
 FILE_NAME = "study.sqlite"
 APPLICATION_ID, FORMAT_VERSION = int.from_bytes(b"Sqrl"), 1
@@ -21,7 +22,10 @@ _TABLES = (
     "files (name TEXT PRIMARY KEY, digest TEXT NOT NULL, covers TEXT NOT NULL)",
     "reads (key TEXT, path TEXT, digest TEXT, PRIMARY KEY (key, path, digest))",
     "studies (digest TEXT PRIMARY KEY, facts TEXT NOT NULL)",
+    "env_tables (digest TEXT, part INTEGER, data BLOB NOT NULL, PRIMARY KEY (digest, part))",
 )
+# SQLite holds at most 1 GB in one value.
+_PART_BYTES = 2**26
 
 
 class Store(Database):
@@ -147,6 +151,28 @@ class Store(Database):
     def set_example(self, key: str, example: bytes) -> None:
         with self.transaction():
             self.query("UPDATE setups SET example = ? WHERE key = ?", example, key)
+
+    def add_table(self, record: TableRecord) -> None:
+        """Store an env's table, unless it is there already."""
+        with self.transaction():
+            if self.query("SELECT 1 FROM env_tables WHERE digest = ? LIMIT 1", record.digest):
+                return
+            data = memoryview(as_archive(record.to_arrays()))
+            for part, first in enumerate(range(0, len(data), _PART_BYTES)):
+                row = record.digest, part, data[first : first + _PART_BYTES]
+                self.query("INSERT INTO env_tables VALUES (?, ?, ?)", *row)
+
+    def table(self, key: str) -> TableRecord:
+        """The table that has this digest. It has no name, since several envs may share it."""
+        rows = self.query("SELECT data FROM env_tables WHERE digest = ? ORDER BY part", key)
+        try:
+            file = io.BytesIO(b"".join(data for (data,) in rows))
+            record = TableRecord.from_arrays("", np.lib.npyio.NpzFile(file, allow_pickle=False))
+        except Exception as error:  # damage surfaces as zip, zlib and NumPy errors alike
+            raise self.damaged(error) from error
+        if record.digest != key:
+            raise self.damaged("the table of an env has changed")
+        return record
 
     def written_file(self, name: str) -> tuple[str, list[list[Any]]] | None:
         """The digest of a file as we last wrote it, and the setups and seeds that it covered."""

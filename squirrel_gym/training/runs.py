@@ -3,6 +3,7 @@
 import io
 import json
 import platform
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_origin
@@ -13,15 +14,17 @@ from numpy.typing import NDArray
 
 from ..files import FilePath, write_atomically
 from ..kit.schedules import Schedule
-from ..mdp.making import make_env
+from ..mdp.making import make_env, with_reset_options
 from ..mdp.problem import Problem
+from ..mdp.reset_options import ResetOptions
+from ..mdp.table_record import TableRecord
 from ..mdp.trust import Env
 from ..version import VERSION
 from .same_env import check_remade
+from .saved_options import UNSAVED, are_whole, read_options, write_options
 
 FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
 _ARRAYS = ("policy", "q", "returns", "lengths", "checkpoints")
-_UNSAVED = "python object"
 # These arguments leave every step as it is.
 _PRESENTATION = ("render_mode", "max_episode_steps")
 
@@ -49,6 +52,15 @@ class Run:
     versions: dict[str, str]
     #: What tells its env from others with the same id and arguments. Empty in files of 0.1.0.
     env_traits: dict[str, str] = field(default_factory=dict)
+    #: What every reset was given. A table that was made with them already has their start.
+    reset_options: dict[str, Any] = field(default_factory=dict)
+    #: The env itself, if that was a TableEnv.
+    env_table: TableRecord | None = None
+
+    @property
+    def env_name(self) -> str:
+        known = self.env_table.name if self.env_table else self.env_traits.get("class")
+        return self.env_id or known or "an env with no id"
 
     @property
     def episodes(self) -> int:
@@ -59,10 +71,13 @@ class Run:
         return int(self.lengths.sum())
 
     def __repr__(self) -> str:
-        return f"<Run of {self.agent} on {self.env_id}: seed {self.seed}, {self.episodes} episodes>"
+        size = f"seed {self.seed}, {self.episodes} episodes"
+        return f"<Run of {self.agent} on {self.env_name}: {size}>"
 
     def make_env(self, **changes: Any) -> Env:
-        """Make the run's env again. Only an id that is already registered is ever made.
+        """Make the run's env again, from the table that it carries or from a registered id.
+
+        Every reset of it gets the run's `reset_options`. No file or module is ever loaded.
 
         Args:
             **changes: Arguments of the env that replace the run's, as in `slip=0.1`.
@@ -71,26 +86,42 @@ class Run:
             ValueError: If the id and arguments do not give the env that was trained on, as after
                 its `P` was edited. Where that is in doubt, there is a warning instead.
         """
-        if self.wrappers:
-            raise ValueError(f"the run's env was wrapped in {', '.join(self.wrappers)}")
-        if self.env_id is None or self.env_id not in gym.registry:
-            raise ValueError(
-                f"the run's env, {self.env_id or 'which had no id'}, is not registered"
-            )
-        if _UNSAVED in json.dumps(as_json(self.env_args)):
-            raise ValueError("the run's env had arguments that a file cannot hold")
-        shown = {name: changes.pop(name) for name in _PRESENTATION if name in changes}
-        env = make_env(self.env_id, self.env_args | shown | changes, self.step_limit)
-        if not changes:
+        if self.env_table and changes.keys() <= {"max_episode_steps"}:
+            limit = changes.get("max_episode_steps", self.step_limit)
+            return self.env_table.make_env(None if limit == -1 else limit)
+        env_id = self._registered_id()
+
+        def make(arguments: dict[str, Any]) -> Env:
+            env = make_env(env_id, self.env_args | arguments, self.step_limit)
+            return with_reset_options(env, self.reset_options)
+
+        env = make(changes)
+        if changes.keys() <= set(_PRESENTATION):
             check_remade(self, Problem(env), changed=False)
             return env
         try:
-            original = make_env(self.env_id, self.env_args, self.step_limit)
+            original = make({})
         except Exception:  # the changes may be the cure, such as the new path of a file
             return env
         with original:
             check_remade(self, Problem(original), changed=True)
         return env
+
+    def _registered_id(self) -> str:
+        """The id from which the env can be made again. A ValueError says why there is none."""
+        if wrappers := [name for name in self.wrappers if name != ResetOptions.__name__]:
+            raise ValueError(f"the run's env was wrapped in {', '.join(wrappers)}")
+        if self.env_id is None or self.env_id not in gym.registry:
+            only_table = "; the run has its table, which takes no arguments and draws no pictures"
+            raise ValueError(
+                f"the run's env, {self.env_name}, is not registered"
+                + (only_table if self.env_table else "")
+            )
+        if UNSAVED in json.dumps(as_json(self.env_args)):
+            raise ValueError("the run's env had arguments that a file cannot hold")
+        if not are_whole(self.reset_options):
+            raise ValueError("the run's env had reset options that a file cannot hold")
+        return self.env_id
 
     def save(self, path: FilePath) -> None:
         """Write the run as a NumPy archive, in one step and without pickle."""
@@ -98,8 +129,11 @@ class Run:
 
     def to_bytes(self) -> bytes:
         facts = {key: value for key, value in vars(self).items() if key not in _ARRAYS}
+        facts["reset_options"] = write_options(self.reset_options)
+        facts["env_table"] = self.env_table and self.env_table.name
         header = json.dumps({"format": FORMAT, "version": FORMAT_VERSION, **as_json(facts)})
         arrays = {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
+        arrays |= self.env_table.to_arrays() if self.env_table else {}
         file = io.BytesIO()
         np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
         return file.getvalue()
@@ -113,13 +147,20 @@ def load(path: FilePath) -> Run:
                 header = json.loads(archive["header"].tobytes())
                 is_ours, version = header["format"] == FORMAT, header["version"]
                 if is_ours and version == FORMAT_VERSION:
-                    arrays = {name: archive.get(name) for name in _ARRAYS}
-                    return _checked({"env_traits": {}, **header, **arrays})
+                    return _checked(_parts(header, archive))
         except Exception as error:  # damage surfaces as zip, zlib, NumPy and JSON errors alike
             raise ValueError(f"{path} is damaged or is not a saved run ({error})") from error
     if not is_ours:
         raise ValueError(f"{path} is not a saved run")
     raise ValueError(f"{path} has format version {version}; upgrade squirrel-gym to read it")
+
+
+def _parts(header: dict[str, Any], archive: Mapping[str, Any]) -> dict[str, Any]:
+    parts = {"env_traits": {}, **header, **{name: archive.get(name) for name in _ARRAYS}}
+    parts["reset_options"] = read_options(header.get("reset_options", {}))
+    name = header.get("env_table")
+    parts["env_table"] = None if name is None else TableRecord.from_arrays(str(name), archive)
+    return parts
 
 
 def _checked(parts: dict[str, Any]) -> Run:
@@ -136,6 +177,8 @@ def _checked(parts: dict[str, Any]) -> Run:
             raise ValueError(f"its {each.name} is missing or of the wrong kind")
     if len(parts["returns"]) != len(parts["lengths"]):
         raise ValueError("its returns and lengths differ in number")
+    if parts["env_table"] and len(parts["policy"]) != parts["env_table"].table.n_states:
+        raise ValueError("its policy does not fit its table")
     return Run(**{each.name: parts[each.name] for each in fields(Run)})
 
 
@@ -147,7 +190,7 @@ def as_json(value: Any) -> Any:
             return item.tolist()
         if isinstance(item, Schedule | Path):
             return str(item)
-        return {_UNSAVED: type(item).__name__}
+        return {UNSAVED: type(item).__name__}
 
     return json.loads(json.dumps(value, default=convert, skipkeys=True))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 
+from ..mdp.making import reset_options_of
 from ..mdp.problem import Problem
 from ..mdp.traits import difference
 
@@ -35,18 +36,26 @@ def check_remade(run: "Run", problem: Problem, changed: bool) -> None:
 
 def check_given(run: "Run", problem: Problem, any_step_limit: bool = False) -> None:
     """Warn if an env that the user chose is not the run's, and raise if the run cannot fit it."""
-    trained = run.env_id or run.env_traits.get("class", "an env with no id")
+    trained = run.env_name
     sizes = problem.states.size, problem.actions.size
     if run.policy.shape not in (sizes[:1], sizes):
         raise ValueError(
             f"the run was trained on {trained}, and its policy of shape {run.policy.shape} does "
             f"not fit the {sizes[0]:,} states and {sizes[1]} actions of {problem.name}"
         )
-    reason = _how_traits_differ(run, problem) or _how_making_differs(run, problem)
+    checks = _how_resets_differ, _how_traits_differ, _how_making_differs
+    reason = next(filter(None, (check(run, problem) for check in checks)), None)
     if not reason and not any_step_limit and problem.step_limit != run.step_limit:
         reason = f"its step limit is {problem.step_limit:,}, not {run.step_limit:,}"
     if reason:
         _warn(f"the run was trained on {trained}, and this {problem.name} is another env: {reason}")
+
+
+def _how_resets_differ(run: "Run", problem: Problem) -> str | None:
+    then = {} if run.env_table else run.reset_options  # a table has their start in it
+    now = reset_options_of(problem)
+    is_same = then.keys() == now.keys() and all(repr(then[key]) == repr(now[key]) for key in now)
+    return None if is_same else f"its reset options are {now}, not {then}"
 
 
 def _how_traits_differ(run: "Run", problem: Problem) -> str | None:
