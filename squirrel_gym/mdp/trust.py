@@ -7,6 +7,7 @@ import gymnasium as gym
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from .adapters import ADAPTERS, adapter_for
+from .reset_options import ResetOptions
 from .table_env import TableEnv
 
 Env = gym.Env[Any, Any]
@@ -54,6 +55,8 @@ def added_wrappers(env: Env) -> list[type]:
 def why_table_misleads(env: Env) -> str | None:
     """Name a wrapper or option that makes the env behave differently from its P."""
     for wrapper in added_wrappers(env):
+        if wrapper is ResetOptions:
+            return "reset options can change behaviour that P does not show"
         if wrapper not in OBSERVING_WRAPPERS:
             return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
     adapter = adapter_for(type(env.unwrapped))
