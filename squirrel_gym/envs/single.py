@@ -15,6 +15,7 @@ from ..mdp.table import Floats, Table
 from ..mdp.toy_text import ToyTextP, write_toy_text
 from ..render.renderer import FRAMES_PER_SECOND, RENDER_MODES, Renderer
 from ..render.scene import Scene
+from ..validation import check_names
 from .options import build_dynamics
 
 ACTION_HELP = "0 (right), 1 (left), 2 (up) or 3 (down)"
@@ -52,6 +53,8 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
+        if options:
+            check_names("reset option", options, ())
         if seed is not None:
             super().reset(seed=operator.index(seed))
         # Like the toy-text envs, spend one random number on every reset and every step.
@@ -142,7 +145,9 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
 
     def _draw_slips(self) -> None:
         self._slips_source = self.np_random
-        self._slips = self.dynamics.draw_slips(self.np_random, _DRAWS_AT_ONCE)[::-1].tolist()
+        # `tabulate` follows each draw of its own kind of generator, so that gives one at a time.
+        count = _DRAWS_AT_ONCE if type(self.np_random) is np.random.Generator else 1
+        self._slips = self.dynamics.draw_slips(self.np_random, count)[::-1].tolist()
 
     def _view_tables(self) -> None:
         # Indexing a memoryview gives a plain int, several times faster than indexing an array.
