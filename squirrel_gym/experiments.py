@@ -49,7 +49,8 @@ def compare(
 
     Args:
         agents: Names, `file.py:Class`, classes, or dicts of `name`, `label` and `settings`.
-        envs: Ids, instances, or dicts of `id`, `label`, `args` and `step_limit`.
+        envs: Ids, `file.py:Class`, instances, or dicts that have one of those as `id`, with any of
+            `label`, `args`, `step_limit`, `reset_options`, `tabulate`, `reveal` and `ignore`.
         seeds: A count, for seeds from 0, or a list.
         episodes: Episodes of each run.
         checkpoints: How many times the greedy policy is scored in a run.

@@ -1,6 +1,5 @@
 """Reading and checking the description of a study, from a TOML file or a dict."""
 
-import contextlib
 import itertools
 import math
 import re
@@ -10,13 +9,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 
 from ..compiler.backup import Backup
 from ..files import FilePath, read_text
 from ..global_random import GlobalRandom
-from ..mdp.making import make_env
 from ..plugins.contract import (
     as_kind_of,
     build_agent,
@@ -28,15 +25,18 @@ from ..plugins.discovery import agent_name, find_agent
 from ..plugins.fingerprint import Scope
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
 from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
+from ..user_code.targets import relative_to
 from ..validation import check_integer, check_names
 from .choices import AgentChoice, EnvChoice
+from .entries import MAX_RUNS, as_list, blaming, entries_under, typed
+from .env_entries import env_choices, read_env_entry
 from .imports import noting_imports
 from .plan import Plan, Setup
-from .records import distinct_label, env_label
+from .records import distinct_label
 from .results import FRESH_SEED_OFFSET
 
 DEFAULT_SEEDS = 10
-MAX_RUNS, MAX_SETUPS, MAX_SEED = 1_000_000, 100_000, FRESH_SEED_OFFSET - 1
+MAX_SETUPS, MAX_SEED = 100_000, FRESH_SEED_OFFSET - 1
 MAX_FILE_BYTES = 2**24
 
 _KEYS = ("title", "agents", "envs", "settings", "seeds", "episodes", "checkpoints", "engine")
@@ -47,14 +47,6 @@ class _AgentEntry(NamedTuple):
     key: str
     choice: AgentChoice
     grid: _Grid
-
-
-class _EnvEntry(NamedTuple):
-    key: str
-    env: Any
-    args: dict[str, Any]
-    step_limits: list[int | None]
-    label: str | None
 
 
 def read_plan(path: FilePath, **overrides: Any) -> Plan:
@@ -79,7 +71,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
 def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Plan:
     """Check all of `spec` before anything runs. Its relative paths start from `folder`."""
     check_names("key", spec, _KEYS)
-    title = _typed("title", spec.get("title", "Study"), str, "text")
+    title = typed("title", spec.get("title", "Study"), str, "text")
     episodes = check_integer("episodes", spec.get("episodes", DEFAULT_EPISODES), 1, MAX_EPISODES)
     checkpoints = spec.get("checkpoints", DEFAULT_CHECKPOINTS)
     checkpoints = check_integer("checkpoints", checkpoints, 0, MAX_CHECKPOINTS)
@@ -88,7 +80,7 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
     seeds = _seeds(spec.get("seeds", DEFAULT_SEEDS))
     study = uuid.uuid4().hex
     agents = _agent_entries(spec, folder, study)
-    env_entries = [_env_entry(key, entry, folder) for key, entry in _entries(spec, "envs")]
+    env_entries = [read_env_entry(key, entry, folder) for key, entry in entries_under(spec, "envs")]
 
     n_setups = sum(math.prod(map(len, agent.grid.values())) for agent in agents)
     n_setups *= sum(len(entry.step_limits) for entry in env_entries)
@@ -98,9 +90,9 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
             f"{n_setups * len(seeds):,} runs; the limits are {MAX_SETUPS:,} and {MAX_RUNS:,}"
         )
 
-    envs = _env_choices(env_entries, study)
+    envs = env_choices(env_entries, study)
     for agent, env in itertools.product(agents, envs):
-        with _at(f"{agent.key} ({agent.choice.label}) on {env.label}"):
+        with blaming(f"{agent.key} ({agent.choice.label}) on {env.label}"):
             why_stepwise(agent.choice.cls, env.problem, engine)  # raises if it cannot be used
     variants = [(a.choice, settings) for a in agents for settings in _expand(a, envs[0])]
     setups = (
@@ -112,39 +104,10 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
     return Plan(title, list(distinct.values()), list(seeds), recipe)
 
 
-@contextlib.contextmanager
-def _at(key: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, TypeError, ImportError, OSError, gym.error.Error) as error:
-        raise ValueError(f"{key}: {error}") from error
-
-
-def _typed(key: str, value: Any, kind: Any, wanted: str) -> Any:
-    if not isinstance(value, kind):
-        raise ValueError(f"{key} must be {wanted}, not {value!r}")
-    return value
-
-
-def _as_list(key: str, value: Any) -> list[Any]:
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    if not isinstance(value, list | tuple | range) or hasattr(value, "_fields"):
-        return [value]
-    if not 0 < len(value) <= MAX_RUNS:
-        raise ValueError(f"{key} must list from 1 to {MAX_RUNS:,} values, not {len(value):,}")
-    return list(value)
-
-
-def _entries(spec: Mapping[str, Any], key: str) -> list[tuple[str, Any]]:
-    if key not in spec:
-        raise ValueError(f"the key {key!r} is missing")
-    return [(f"{key}[{index}]", entry) for index, entry in enumerate(_as_list(key, spec[key]))]
-
-
 def _seeds(value: Any) -> range | list[int]:
     if not isinstance(value, list | tuple | range | np.ndarray):
         return range(check_integer("seeds", value, 1, MAX_RUNS))
-    seeds = [check_integer("each of seeds", seed, 0, MAX_SEED) for seed in _as_list("seeds", value)]
+    seeds = [check_integer("each of seeds", seed, 0, MAX_SEED) for seed in as_list("seeds", value)]
     if len(set(seeds)) < len(seeds):
         raise ValueError("seeds lists a seed twice, which would count one run as two")
     return seeds
@@ -164,10 +127,10 @@ def _values(key: str, given: Any, default: Any) -> list[Any]:
         is_table = isinstance(given, np.ndarray) and (
             given.ndim > 1 or isinstance(default, np.ndarray)
         )
-        return [given] if is_table else _as_list(key, given)
+        return [given] if is_table else as_list(key, given)
     given = np.asarray(given).tolist() if isinstance(given, np.ndarray | range) else given
     is_sweep = isinstance(given, list) and _depth(given) > _depth(default)
-    return [as_kind_of(default, value) for value in (_as_list(key, given) if is_sweep else [given])]
+    return [as_kind_of(default, value) for value in (as_list(key, given) if is_sweep else [given])]
 
 
 def _depth(value: Any) -> int:
@@ -175,7 +138,7 @@ def _depth(value: Any) -> int:
 
 
 def _settings_table(key: str, holder: Mapping[str, Any]) -> Any:
-    return _typed(key, holder.get("settings", {}), Mapping, "a table of settings")
+    return typed(key, holder.get("settings", {}), Mapping, "a table of settings")
 
 
 def setting_names(agents: Any) -> set[str]:
@@ -187,14 +150,13 @@ def setting_names(agents: Any) -> set[str]:
 def _found_agents(spec: Mapping[str, Any], folder: Path) -> list[tuple[str, Any, type]]:
     """Each agent's key, entry and class. One error names all that are broken, to mend in one go."""
     found, errors = [], []
-    for key, entry in _entries(spec, "agents"):
+    for key, entry in entries_under(spec, "agents"):
         entry = entry if isinstance(entry, Mapping) else {"name": entry}
         try:
-            with _at(key):
+            with blaming(key):
                 check_names("key", entry, ("name", "label", "settings"))
-                name = _typed("name", entry.get("name"), str | type, "an agent's name")
-                in_file = isinstance(name, str) and ".py:" in name
-                cls = find_agent(str(folder / name) if in_file else name)
+                name = typed("name", entry.get("name"), str | type, "an agent's name")
+                cls = find_agent(relative_to(folder, name) if isinstance(name, str) else name)
                 if breaches := contract_breaches(cls):
                     advice = "; ".join(breaches)
                     raise TypeError(f"{agent_name(name)} is not an agent yet: {advice}")
@@ -212,17 +174,17 @@ def _agent_entries(spec: Mapping[str, Any], folder: Path, study: str) -> list[_A
     choices: dict[tuple[str, type], AgentChoice] = {}
     for key, entry, cls in _found_agents(spec, folder):
         name = agent_name(entry["name"])
-        label = _typed(f"{key}: label", entry.get("label", name), str, "text")
+        label = typed(f"{key}: label", entry.get("label", name), str, "text")
         if (label, cls) not in choices:
             unique = distinct_label(label, [choice.label for choice in choices.values()])
-            with _at(f"{key} ({name})"):
+            with blaming(f"{key} ({name})"):
                 choices[label, cls] = AgentChoice.of(unique, cls, study)
         taken = {name: shared[name] for name in shared if name in defaults_of(cls)}
         own = _settings_table(f"{key}.settings", entry)
         grid = _grid("settings", taken, cls) | _grid(f"{key}.settings", own, cls)
         entries.append(_AgentEntry(key, choices[label, cls], grid))
     known = {name: None for entry in entries for name in defaults_of(entry.choice.cls)}
-    with _at("settings"):
+    with blaming("settings"):
         check_names("setting", shared, known)
     return entries
 
@@ -232,7 +194,7 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
     code_backup = agent.choice.code.backup
     for values in itertools.product(*agent.grid.values()):
         settings = dict(zip(agent.grid, values, strict=True))
-        with _at(f"{agent.key} ({agent.choice.label})"):
+        with blaming(f"{agent.key} ({agent.choice.label})"):
             complete_settings(agent.choice.cls, settings)
             backup = Backup(Scope(agent.choice.cls), settings.values())
             try:
@@ -246,44 +208,3 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
                 backup.restore()
                 code_backup.restore()
         yield settings
-
-
-def _env_entry(key: str, entry: Any, folder: Path) -> _EnvEntry:
-    entry = entry if isinstance(entry, Mapping) else {"id": entry}
-    with _at(key):
-        check_names("key", entry, ("id", "label", "args", "step_limit"))
-        env = _typed("id", entry.get("id"), str | gym.Env, "an env's id")
-        if not isinstance(env, str) and entry.keys() & {"args", "step_limit"}:
-            raise ValueError("args and step_limit go with an id, not with an env already made")
-        args = dict(_typed("args", entry.get("args", {}), Mapping, "a table"))
-        for name in args:
-            if name.endswith("_file"):
-                args[name] = folder / args[name]
-        limits = _as_list("step_limit", entry.get("step_limit"))
-        limits = [n if n is None else check_integer("step_limit", n, 1) for n in limits]
-        return _EnvEntry(
-            key, env, args, limits, _typed("label", entry.get("label"), str | None, "text")
-        )
-
-
-def _env_choices(entries: list[_EnvEntry], study: str) -> list[EnvChoice]:
-    choices: dict[str, EnvChoice] = {}
-    for entry in entries:
-        for limit in entry.step_limits:
-            with _at(entry.key):
-                by_id = isinstance(entry.env, str)
-                env = make_env(entry.env, entry.args, limit) if by_id else entry.env
-                label = distinct_label(_env_label(entry, env, limit), choices)
-                choices[label] = EnvChoice.of(label, env, by_id, study)
-    return list(choices.values())
-
-
-def _env_label(entry: _EnvEntry, env: Any, limit: int | None) -> str:
-    spec, args = env.unwrapped.spec, entry.args
-    name = spec.id if spec else type(env.unwrapped).__name__
-    if spec and spec.id in gym.registry and not isinstance(entry.env, str):
-        usual = gym.registry[spec.id].kwargs
-        args = {k: v for k, v in spec.kwargs.items() if repr(v) != repr(usual.get(k))}
-    label = entry.label or env_label(name, args)
-    named_limit = limit is not None and (entry.label is None or len(entry.step_limits) > 1)
-    return f"{label}, {limit} steps" if named_limit else label
