@@ -19,6 +19,7 @@ from ..mdp.problem import Problem
 from ..mdp.reset_options import ResetOptions
 from ..mdp.table_record import TableRecord
 from ..mdp.trust import Env
+from ..validation import check_integer
 from ..version import VERSION
 from .same_env import check_remade
 from .saved_options import UNSAVED, are_whole, read_options, write_options
@@ -88,7 +89,9 @@ class Run:
         """
         if self.env_table and changes.keys() <= {"max_episode_steps"}:
             limit = changes.get("max_episode_steps", self.step_limit)
-            return self.env_table.make_env(None if limit == -1 else limit)
+            # Tabulating may stop at the step limit, so what lies beyond it is not known.
+            limit = check_integer("the step limit of a run's table", limit, 1, self.step_limit)
+            return self.env_table.make_env(limit)
         env_id = self._registered_id()
 
         def make(arguments: dict[str, Any]) -> Env:

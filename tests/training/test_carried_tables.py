@@ -57,10 +57,12 @@ def test_a_saved_run_makes_its_table_env_again(env, limit, tmp_path):
     assert sg.evaluate(run.policy, again) == sg.evaluate(run.policy, fork(step_limit=limit))
 
 
-def test_a_loaded_run_is_plotted_and_takes_another_step_limit(tmp_path):
+def test_a_loaded_run_is_plotted_and_takes_a_shorter_step_limit(tmp_path):
     run = reloaded(sg.train("q-learning", fork(), episodes=50), tmp_path)
     assert "test episodes" in sg.plots.test_returns(run).get_suptitle() and "Fork" in repr(run)
-    assert run.make_env(max_episode_steps=20).step_limit == 20
+    assert run.make_env(max_episode_steps=2).step_limit == 2
+    with pytest.raises(ValueError, match="from 1 to 7, not 8"):
+        run.make_env(max_episode_steps=8)
     with pytest.raises(ValueError, match="Fork, is not registered; the run has its table"):
         run.make_env(slip=0.1)
 
