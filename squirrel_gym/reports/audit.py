@@ -1,84 +1,127 @@
 """What an env's rewards really ask for, in plain words."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
 from ..envs.grids import Grid, grid_of
+from ..envs.single import SquirrelMazeEnv
 from ..mdp.evaluation import expect
+from ..mdp.graph import Graph
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution
-from ..mdp.table import ROUNDING, Integers
+from ..mdp.table import ROUNDING, Flags, Integers, Table
+from ..mdp.tabulation.tabulated_env import TabulatedEnv
 from .numbers import number, share
+from .routes import Route, likeliest_route
 
 _LONGEST_LOOP_SHOWN = 12
 _MOST_LAYERS_SHOWN = 6
+_MOST_STARTS_FOLLOWED = 100
+
+Namer = Callable[[int], str]
 
 
-@dataclass(frozen=True)
-class Route:
-    """Where a policy goes when every action has its likeliest outcome."""
-
-    states: list[int]
-    rewards: list[float]
-    #: The index of the state to which the route returns, if it does.
-    loop_start: int | None
-
-
-def likeliest_route(problem: Problem, policy: Integers) -> Route:
-    table, state = problem.table, int(problem.start.argmax())
-    seen: dict[int, int] = {}
-    rewards: list[float] = []
-    while state not in seen:
-        seen[state] = len(seen)
-        pair = state * table.n_actions + policy[state]
-        first, last = table.offsets[pair : pair + 2]
-        chances = table.probability[first:last]
-        outcome = first + chances.argmax()
-        rewards.append(float(table.reward[outcome]))
-        if table.terminated[outcome] or np.isclose(chances, chances.max()).sum() > 1:
-            return Route(list(seen), rewards, None)
-        state = int(table.next_state[outcome])
-    return Route(list(seen), rewards, seen[state])
-
-
-def findings(problem: Problem, solution: Solution) -> list[str]:
-    expected, limit = expect(solution.policy, problem), problem.step_limit
+def findings(problem: Problem, solution: Solution, original: Problem | None = None) -> list[str]:
+    """`original` is the env that `problem` was tabulated from, if its states are numbered alike."""
+    expected, original = expect(solution.policy, problem), original or problem
     found = []
     if expected.success_rate == 0:
-        steps = _steps_to_goal(problem)
-        if steps == np.inf:
-            found.append("Home cannot be reached: every way there ends the episode first.")
-        elif steps > limit:
-            found.append(
-                f"Home lies beyond the step limit: it is {steps:.0f} steps away, and episodes "
-                f"stop after {limit}. Raise the limit."
-            )
-    route = likeliest_route(problem, solution.policy)
-    if route.loop_start is not None and expected.unfinished > 0.5:
-        unless = " unless it slips" if expected.unfinished < 1 - 1e-9 else ""
-        found.append(f"The best policy never ends the episode{unless}. {_loop(problem, route)}")
-    elif expected.unfinished > 0.5 and not found:
+        found.append(_why_no_success(problem, isinstance(original.base, SquirrelMazeEnv)))
+    if expected.unfinished > 0:
+        found.append(_endless(problem, solution, expected.unfinished, _namer(problem, original)))
+    if expected.unfinished > 0.5 and not any(found):
         found.append(
-            f"The best policy is still under way at the step limit of {limit} in "
+            f"The best policy is still under way at the step limit of {problem.step_limit} in "
             f"{share(expected.unfinished)} of episodes."
         )
-    return found
+    return list(filter(None, found))
 
 
-def _loop(problem: Problem, route: Route) -> str:
-    grid, states = grid_of(problem), route.states[route.loop_start :]
-    places = [str(grid.place(state)) if grid else f"state {state}" for state in states]
-    shown = places[:_LONGEST_LOOP_SHOWN] + ["..."] * (len(places) > _LONGEST_LOOP_SHOWN)
-    path, rewards = " -> ".join([*shown, places[0]]), route.rewards[route.loop_start :]
-    earned = sum(rewards)
+def _why_no_success(problem: Problem, is_maze: bool) -> str | None:
+    steps, limit = _steps_to_goal(problem), problem.step_limit
+    goal = "Home" if is_maze else "The goal"
+    if steps == np.inf:
+        why = "every way there ends the episode first" if is_maze else "no actions lead there"
+        return f"{goal} cannot be reached: {why}."
+    if steps <= limit:
+        return None
+    away = "from the nearest start" if np.count_nonzero(problem.start) > 1 else "away"
+    return (
+        f"{goal} lies beyond the step limit: it is {steps:.0f} steps {away}, and episodes stop "
+        f"after {limit}. Raise the limit."
+    )
+
+
+def _namer(problem: Problem, original: Problem) -> Namer:
+    if grid := grid_of(original):
+        return lambda state: str(grid.place(state))
+    return problem.base.describe if isinstance(problem.base, TabulatedEnv) else "state {}".format
+
+
+def _endless(problem: Problem, solution: Solution, unfinished: float, name: Namer) -> str | None:
+    """Say so if the policy keeps from ending the episode, and in which loop."""
+    table, chances = problem.table, problem.start
+    starts = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
+    stuck = starts[~_can_end(table.under(solution.policy))[starts]]
+    if not len(stuck) and unfinished <= 0.5:
+        return None
+    route = _chosen_loop(table, solution, stuck if len(stuck) else starts)
+    could_end = _can_end(table)[stuck if len(stuck) else starts].any()
+    if len(stuck) == len(starts):
+        never = "The best policy never ends the episode."
+        opening = never if could_end else "Only the step limit can end an episode."
+    elif len(stuck):
+        opening = (
+            f"The best policy never ends {share(chances[stuck].sum())} of episodes, such as those "
+            f"that start at {name(route.states[0] if route else stuck[0])}."
+        )
+    elif route:
+        where = f"From {name(route.states[0])}, the" if len(starts) > 1 else "The"
+        opening = f"{where} best policy never ends the episode unless it slips."
+    else:
+        return None
+    return f"{opening} {_loop(route, name, bool(could_end))}" if route else opening
+
+
+def _can_end(table: Table) -> Flags:
+    graph = Graph(table)
+    return graph.first_steps(np.ones_like(graph.ending), graph.ending) >= 0
+
+
+def _chosen_loop(table: Table, solution: Solution, starts: Integers) -> Route | None:
+    for start in starts[:_MOST_STARTS_FOLLOWED].tolist():
+        for patient in (False, True):
+            route = likeliest_route(table, solution.policy, start, patient)
+            if route.loop_start is not None and _wants_its_loop(route, solution):
+                return route
+    return None
+
+
+def _wants_its_loop(route: Route, solution: Solution) -> bool:
+    """Whether a lap without slips earns the loop's value. If not, the policy hopes to leave."""
+    rewards, gamma = route.rewards[route.loop_start :], solution.gamma
+    value = float(solution.values[route.states[route.loop_start or 0]])
+    lap = sum(reward * gamma**step for step, reward in enumerate(rewards))
+    size = sum(map(abs, rewards))
+    slack = len(rewards) * solution.residual + 1e-9 * (abs(value) + size)
+    if gamma == 1:  # waiting then costs nothing, but never brings the value that lies outside
+        return lap >= -slack and value <= size + slack
+    return bool(lap + gamma ** len(rewards) * value >= value - slack)
+
+
+def _loop(route: Route, name: Namer, could_end: bool) -> str:
+    states, rewards = route.states[route.loop_start :], route.rewards[route.loop_start :]
+    shown = [*map(name, states[:_LONGEST_LOOP_SHOWN])]
+    path = " -> ".join(shown + ["..."] * (len(states) > len(shown)) + shown[:1])
+    earned, actor = sum(rewards), "It" if could_end else "The best policy"
     if abs(earned) <= ROUNDING * sum(map(abs, rewards)):  # as with 0.1 + 0.2 - 0.3
         earned = 0.0
     if earned > 0:
-        return f"It farms the loop {path}, which pays {number(earned)} every {len(states)} steps."
-    return (
-        f"It stays in the loop {path}, which pays {number(earned)} a lap, as no ending pays more."
-    )
+        every = f"every {len(states)} steps" if len(states) > 1 else "every step"
+        return f"{actor} farms the loop {path}, which pays {number(earned)} {every}."
+    why = ", as no ending pays more" if could_end else ""
+    return f"{actor} stays in the loop {path}, which pays {number(earned)} a lap{why}."
 
 
 def _steps_to_goal(problem: Problem) -> float:
@@ -99,7 +142,8 @@ def layers_on_route(grid: Grid, problem: Problem, policy: Integers) -> list[int]
     """The sets of eaten acorns that the policy passes through."""
     if not grid.acorns:
         return [0]
-    layers = (state // grid.n_cells for state in likeliest_route(problem, policy).states)
+    route = likeliest_route(problem.table, policy, int(problem.start.argmax()))
+    layers = (state // grid.n_cells for state in route.states)
     return list(dict.fromkeys(layers))[:_MOST_LAYERS_SHOWN]
 
 
