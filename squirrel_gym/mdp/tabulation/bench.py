@@ -36,6 +36,7 @@ class Bench:
             elif is_limit or type(layer) not in _NO_EFFECT:
                 self._layers.append(layer)
         self.env: trust.Env = self._layers[0]
+        self.render_mode = self.env.render_mode  # the env has none while it is borrowed
         self.step_limit: int | None = min(limits, default=None)
 
     def reset(self, **seed: int) -> Any:

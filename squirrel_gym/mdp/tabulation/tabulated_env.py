@@ -32,8 +32,8 @@ class TabulatedEnv(TableEnv):
         if not env.keeps_numbering:
             examples = map(assembly.examples.__getitem__, range(assembly.n_states))
             env.looks = np.array([situation.observation for situation in examples])
-        if bench.env.render_mode in ("rgb_array", "ansi"):
-            env.render_mode, env.metadata = bench.env.render_mode, dict(bench.env.metadata)
+        if bench.render_mode in ("rgb_array", "ansi"):
+            env.render_mode, env.metadata = bench.render_mode, dict(bench.env.metadata)
             env._source = bench, {k: snapshots[v.inner] for k, v in assembly.examples.items()}
         return env
 
