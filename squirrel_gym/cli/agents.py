@@ -1,10 +1,7 @@
-"""`list` and `check-agent`."""
-
-from typing import Any
+"""`list`."""
 
 import click
 
-from . import options
 from .printing import print_facts
 
 
@@ -44,21 +41,4 @@ def list_all() -> None:
     limits = {env_id: gym.spec(env_id).max_episode_steps for env_id in ENV_IDS}
     print_facts({env_id: f"{n} steps" if n else "--maze FILE" for env_id, n in limits.items()})
     click.echo("  and any Gymnasium env with finite spaces: FrozenLake-v1, Blackjack-v1, ...")
-
-
-@click.command("check-agent")
-@click.argument("agent")
-@options.settings
-@click.option("--skip", multiple=True, metavar="PROMISE", help="A promise to waive; repeatable.")
-def check_agent(agent: str, settings: dict[str, Any], skip: tuple[str, ...]) -> int:
-    """Test that AGENT (a name, module:Class or file.py:Class) keeps the contract."""
-    from ..checks import agents as checks
-
-    try:
-        kept = checks.check_agent(agent, skip=skip, settings=settings)
-    except checks.AgentCheckError as error:
-        click.echo(error)
-        return 1
-    for promise in kept:
-        click.echo(f"{click.style('ok', fg='green')}  {promise}")
-    return 0
+    click.echo("  or one of your own, as file.py:Class")

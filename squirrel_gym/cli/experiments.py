@@ -1,5 +1,6 @@
 """`compare`, `study` and `report`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,8 @@ import click
 
 from ..envs.registration import CUSTOM_ID
 from . import options
-from .printing import print_table, results_alone
+from .env_options import EnvOptions, env_options
+from .printing import print_sampling_hint, print_table, results_alone
 
 if TYPE_CHECKING:
     from ..studies.results import Results
@@ -24,7 +26,7 @@ _MOST_ROWS = 20
     "--env", "envs", multiple=True, help="Repeatable.  [default: two mazes, FrozenLake-v1]"
 )
 @options.settings
-@options.env
+@env_options
 @options.episodes
 @click.option("--seeds", default=10, help="Runs of each agent on each env.")
 @options.engine("auto")
@@ -35,9 +37,7 @@ def compare(
     agents: tuple[str, ...],
     envs: tuple[str, ...],
     settings: dict[str, Any],
-    env_args: dict[str, Any],
-    maze: Path | None,
-    step_limit: int | None,
+    making: EnvOptions,
     episodes: int,
     seeds: int,
     **how: Any,
@@ -45,15 +45,10 @@ def compare(
     """Compare agents across envs and seeds. --set alpha=[0.1,0.5] sweeps a setting."""
     from ..experiments import DEFAULT_AGENTS, DEFAULT_ENVS
 
-    if maze is not None and CUSTOM_ID not in envs:
+    if making.maze and CUSTOM_ID not in envs:
         envs = (*envs, CUSTOM_ID)
-    entries = []
-    for env in envs or DEFAULT_ENVS:
-        args = options.with_maze(env, env_args, maze if env == CUSTOM_ID else None)[1]
-        details = {"args": args or None, "step_limit": step_limit}
-        entries.append(
-            {"id": env} | {key: value for key, value in details.items() if value is not None}
-        )
+    others = replace(making, maze=None)
+    entries = [(making if env == CUSTOM_ID else others).entry(env) for env in envs or DEFAULT_ENVS]
     spec = {"agents": list(agents or DEFAULT_AGENTS), "envs": entries, "settings": settings}
     return _run({"title": "Comparison", **spec, "seeds": seeds, "episodes": episodes}, **how)
 
@@ -104,6 +99,8 @@ def _print(results: "Results", out: Path | None, as_json: bool) -> None:
         title = env + (f" (the best {_MOST_ROWS} of {len(samples)})" * (len(samples) > _MOST_ROWS))
         print_table(title, headings, ([row[column] for column in columns] for row in rows))
         click.echo("".join(f"{sentence}\n" for sentence in conclusions.get(env, [])))
+    if any(row["exact"] is False for row in results.rows):
+        print_sampling_hint("--tabulate, or tabulate = true in a study's env")
     counts = f"{results.ran:,} new, {results.reused:,} reused, {results.failed:,} failed"
     page = out and out / "report.html"
     is_written = page and str(page) not in [error.filename for error in results.unwritten]

@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 from ..version import VERSION
-from .agents import check_agent, list_all
+from .agents import list_all
+from .checks import check_agent, check_env
 from .experiments import compare, report, study
 from .single import solve, train
 from .viewing import play, watch
@@ -42,7 +43,18 @@ def cli(debug: bool) -> None:
     """Train, score, compare and watch tabular agents on squirrel mazes and other small envs."""
 
 
-for command in (list_all, train, watch, play, solve, compare, study, report, check_agent):
+for command in (
+    list_all,
+    train,
+    watch,
+    play,
+    solve,
+    compare,
+    study,
+    report,
+    check_agent,
+    check_env,
+):
     cli.add_command(command)
 
 

@@ -5,18 +5,12 @@ import contextlib
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from ..envs.registration import CUSTOM_ID
-
-if TYPE_CHECKING:
-    from ..mdp.problem import Problem
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-DEFAULT_ENV = "SquirrelMaze-stoch-v0"
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
@@ -43,7 +37,7 @@ def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ..
     return pairs
 
 
-def _together(*options: Any) -> Callable[[Command], Command]:
+def together(*options: Any) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -52,24 +46,17 @@ def _together(*options: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-def _pair_option(flag: str, name: str, help: str) -> Any:
+def pair_option(flag: str, name: str, help: str) -> Any:
     return click.option(flag, name, multiple=True, metavar="KEY=VALUE", callback=_pairs, help=help)
 
 
-settings = _together(_pair_option("--set", "settings", "A setting of the agent; repeatable."))
-env = _together(
-    _pair_option("--env-arg", "env_args", "An argument of the env; repeatable."),
-    click.option(
-        "--maze", type=click.Path(path_type=Path), metavar="FILE", help="A maze of your own."
-    ),
-    click.option("--step-limit", type=int, help="Most steps in an episode.  [default: the env's]"),
-)
-episodes = _together(click.option("--episodes", default=10_000, help="Episodes of training."))
-seed = _together(click.option("--seed", default=0, help="The random seed."))
-as_json = _together(
+settings = together(pair_option("--set", "settings", "A setting of the agent; repeatable."))
+episodes = together(click.option("--episodes", default=10_000, help="Episodes of training."))
+seed = together(click.option("--seed", default=0, help="The random seed."))
+as_json = together(
     click.option("--json", "as_json", is_flag=True, help="Print JSON, and only that.")
 )
-workers = _together(
+workers = together(
     click.option("--workers", type=int, help="Processes to use.  [default: one a core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
 )
@@ -97,21 +84,3 @@ def picture(flag: str, suffix: str, help: str) -> Callable[[Command], Command]:
 
     file = click.Path(dir_okay=False)
     return click.option(flag, type=file, metavar=f"FILE{suffix}", callback=check, help=help)
-
-
-def with_maze(
-    env_id: str | None, env_args: dict[str, Any], maze: Path | None
-) -> tuple[str, dict[str, Any]]:
-    """The id and the arguments that the options ask for."""
-    if maze is None:
-        return env_id or DEFAULT_ENV, env_args
-    return env_id or CUSTOM_ID, {**env_args, "maze_file": str(maze)}
-
-
-def open_problem(
-    env_id: str | None, env_args: dict[str, Any], maze: Path | None, step_limit: int | None
-) -> "Problem":
-    from ..mdp.making import make_env
-    from ..mdp.problem import Problem
-
-    return Problem(make_env(*with_maze(env_id, env_args, maze), step_limit))

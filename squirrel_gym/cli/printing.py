@@ -25,6 +25,10 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str
     Console(width=10_000).print(table)
 
 
+def print_sampling_hint(how: str = "--tabulate") -> None:
+    click.echo(f"For exact scores and compiled speed, try {how}.")
+
+
 def print_facts(facts: dict[str, str]) -> None:
     width = max(map(len, facts))
     for name, value in facts.items():

@@ -1,16 +1,18 @@
 """`train` and `solve`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
-from .printing import print_facts, print_json, results_alone
+from .env_options import EnvOptions, env_options
+from .printing import print_facts, print_json, print_sampling_hint, results_alone
 
 if TYPE_CHECKING:
     from ..mdp.evaluation import Score
+    from ..reports.optimum import Optimum
 
 _WIDEST_MAP_PRINTED = 40
 
@@ -19,7 +21,7 @@ _WIDEST_MAP_PRINTED = 40
 @click.argument("agent")
 @click.argument("env", required=False)
 @options.settings
-@options.env
+@env_options
 @options.episodes
 @options.seed
 @options.engine("auto")
@@ -29,17 +31,16 @@ def train(
     agent: str,
     env: str | None,
     settings: dict[str, Any],
-    env_args: dict[str, Any],
-    maze: Path | None,
-    step_limit: int | None,
+    making: EnvOptions,
     episodes: int,
     seed: int,
     engine: str,
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Train AGENT on ENV, and score its greedy policy."""
+    """Train AGENT on ENV (an id or file.py:Class), and score its greedy policy."""
     from ..mdp.evaluation import evaluate
+    from ..mdp.problem import Problem
     from ..plugins.contract import complete_settings
     from ..plugins.discovery import find_agent
     from ..training import runs
@@ -48,7 +49,7 @@ def train(
 
     with results_alone(as_json):
         complete_settings(find_agent(agent), settings)  # fail before a folder is made
-        problem = options.open_problem(env, env_args, maze, step_limit)
+        problem = Problem(making.request(env).make())
         if out:
             out.mkdir(parents=True, exist_ok=True)  # better to fail before training than after
         run = training.train(
@@ -60,6 +61,7 @@ def train(
             checkpoints=DEFAULT_CHECKPOINTS if out else 0,
             settings=settings,
         )
+        run = replace(run, reset_options=making.reset_options)  # a table has only their effect
         score = evaluate(run.policy, problem, seed=seed)
         if out:
             from ..reports.folder import write_run
@@ -77,60 +79,70 @@ def train(
     trained = f"{run.episodes:,} episodes, {run.steps:,} steps ({run.engine}{because})"
     saved = {"saved": str(out / "run.npz")} if out else {}
     print_facts({"trained": trained, **_score_facts(score), **saved})
+    if not score.exact:
+        print_sampling_hint()
 
 
 @click.command()
 @click.argument("env", required=False)
-@options.env
+@env_options
 @click.option("--gamma", default=0.99, help="The discount.")
 @options.picture("--plot", ".png", "Draw the policy.")
 @options.as_json
 def solve(
     env: str | None,
-    env_args: dict[str, Any],
-    maze: Path | None,
-    step_limit: int | None,
+    making: EnvOptions,
     gamma: float,
     plot: str | None,
     as_json: bool,
 ) -> None:
-    """Find the optimum of ENV, and audit what its rewards really ask for."""
-    from ..envs.grids import grid_of
-    from ..mdp import solving
-    from ..mdp.evaluation import evaluate
+    """Find the optimum of ENV (an id or file.py:Class), and audit what its rewards ask for.
+
+    An env with no table is tabulated, and whatever its observation hides is revealed.
+    """
     from ..reports import audit
+    from ..reports.optimum import find_optimum
 
     with results_alone(as_json):
-        problem = options.open_problem(env, env_args, maze, step_limit)
-        best = solving.solve(problem, gamma)
-        score, findings = evaluate(best.policy, problem), audit.findings(problem, best)
-    start_value = float(problem.start @ best.values)
+        optimum = find_optimum(making.request(env), gamma)
+        findings = audit.findings(optimum.problem, optimum.solution, optimum.original)
     if plot:
-        from ..files import write_atomically
-        from ..reports.figures import as_png
-        from ..reports.policy_plots import draw_policy
-        from ..reports.sources import Learned
-
-        optimum = Learned("the optimum", best.policy, best.q, gamma, problem)
-        write_atomically(plot, as_png(draw_policy(optimum)))
+        _plot(optimum, plot)
     if as_json:
-        facts = {"env": problem.name, "gamma": gamma, "start_value": start_value}
-        arrays = {"policy": best.policy.tolist(), "values": best.values.tolist()}
-        print_json(
-            facts | {"residual": best.residual} | asdict(score) | {"findings": findings} | arrays
-        )
+        print_json(optimum.to_facts(findings))
         return
-    click.secho(f"The optimum of {problem.name} for gamma {gamma:g}", bold=True)
-    value = f"{start_value:.9g} (residual {best.residual:.1e})"
-    print_facts({"start value": value, **_score_facts(score)})
-    if (grid := grid_of(problem)) and max(grid.shape) > _WIDEST_MAP_PRINTED:
-        click.echo("\nThe map is too large to print; --plot FILE draws it.")
-    elif grid:
-        for layer in audit.layers_on_route(grid, problem, best.policy):
-            click.echo(f"\n{grid.layer_name(layer) or 'policy'}")
-            click.echo(audit.policy_text(grid, best.policy, layer))
+    click.secho(f"The optimum of {optimum.name} for gamma {gamma:g}", bold=True)
+    if optimum.hidden:
+        click.secho(f"\nHidden state: {optimum.hidden}\n", fg="yellow", bold=True)
+    value = f"{optimum.start_value:.9g} (residual {optimum.solution.residual:.1e})"
+    print_facts({"start value": value, **_score_facts(optimum.score)})
+    _print_maps(optimum)
     for finding in findings:
         click.secho(f"\n{finding}", fg="yellow")
+
+
+def _plot(optimum: "Optimum", path: str) -> None:
+    from ..files import write_atomically
+    from ..reports.figures import as_png
+    from ..reports.policy_plots import draw_policy
+    from ..reports.sources import Learned
+
+    best, problem = optimum.solution, optimum.original or optimum.problem
+    learned = Learned("the optimum", best.policy, best.q, best.gamma, problem)
+    write_atomically(path, as_png(draw_policy(learned)))
+
+
+def _print_maps(optimum: "Optimum") -> None:
+    from ..envs.grids import grid_of
+    from ..reports import audit
+
+    grid, policy = optimum.original and grid_of(optimum.original), optimum.solution.policy
+    if grid and max(grid.shape) > _WIDEST_MAP_PRINTED:
+        click.echo("\nThe map is too large to print; --plot FILE draws it.")
+    elif grid:
+        for layer in audit.layers_on_route(grid, optimum.problem, policy):
+            click.echo(f"\n{grid.layer_name(layer) or 'policy'}")
+            click.echo(audit.policy_text(grid, policy, layer))
 
 
 def _score_facts(score: "Score") -> dict[str, str]:

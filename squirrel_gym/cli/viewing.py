@@ -1,13 +1,19 @@
 """`watch` and `play`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from . import options
+from .env_options import EnvOptions, env_options
+
+if TYPE_CHECKING:
+    from ..mdp.problem import Problem
+    from ..training.runs import Run
 
 _FRAMES = {"render_mode": "rgb_array"}
 
@@ -17,7 +23,7 @@ _FRAMES = {"render_mode": "rgb_array"}
 @click.argument("env", required=False)
 @click.option("--env", "env_option", metavar="ENV", help="The same as the argument ENV.")
 @options.settings
-@options.env
+@env_options
 @options.episodes
 @options.seed
 @click.option(
@@ -31,9 +37,7 @@ def watch(
     env: str | None,
     env_option: str | None,
     settings: dict[str, Any],
-    env_args: dict[str, Any],
-    maze: Path | None,
-    step_limit: int | None,
+    making: EnvOptions,
     episodes: int,
     seed: int,
     gif: str | None,
@@ -42,13 +46,12 @@ def watch(
     """Watch a saved run (run.npz, or its folder), or an agent trained on the spot."""
     from ..mdp.problem import Problem
     from ..training.runs import load
-    from ..training.same_env import check_given
     from ..training.train import train
     from ..viewer.watching import MOST_GIF_STEPS, Playback
 
     if gif:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # or Gymnasium's envs look for a display
-    env = env or env_option
+    env, making = env or env_option, replace(making, args=making.args | _FRAMES)
     saved = Path(source) / "run.npz" if Path(source).is_dir() else Path(source)
     is_saved = (saved.is_file() and saved.suffix != ".py") or source.endswith(".npz")
     if is_saved:
@@ -58,18 +61,10 @@ def watch(
                 "--set and --episodes are for training; --rollouts limits the show"
             )
         run = load(saved)
-    if is_saved and env is None and maze is None:
-        try:
-            limit = {} if step_limit is None else {"max_episode_steps": step_limit}
-            problem = Problem(run.make_env(**env_args | limit | _FRAMES))
-        except ValueError as error:
-            raise ValueError(f"{error}; say where to play it with --env") from error
+        problem = _stage_for(run, env, making)
     else:
-        problem = options.open_problem(env, env_args | _FRAMES, maze, step_limit)
-        if is_saved:
-            check_given(run, problem, any_step_limit=step_limit is not None)
-        else:
-            run = train(source, problem, episodes=episodes, seed=seed, settings=settings)
+        problem = Problem(making.request(env).make())
+        run = train(source, problem, episodes=episodes, seed=seed, settings=settings)
 
     playback = Playback(problem, run.policy, run.q, seed=seed, **how)
     if gif:
@@ -82,24 +77,46 @@ def watch(
     _print_returns(playback.returns)
 
 
+def _stage_for(run: "Run", env: str | None, making: EnvOptions) -> "Problem":
+    """The env that was asked for, or else the run's own."""
+    from ..mdp.problem import Problem
+    from ..training.same_env import check_given
+    from ..training.saved_options import are_whole
+
+    if env or making.maze:
+        if not making.reset_options and are_whole(run.reset_options):
+            making = replace(making, reset_options=run.reset_options)
+        problem = Problem(making.request(env).make())
+        check_given(run, problem, any_step_limit=making.step_limit is not None)
+        return problem
+    limit = {} if making.step_limit is None else {"max_episode_steps": making.step_limit}
+    try:
+        remade = run.make_env(**making.args | limit)
+    except ValueError as error:
+        raise ValueError(f"{error}; say where to play it with --env") from error
+    return Problem(replace(making.request(None), env=remade).make())
+
+
 @click.command()
 @click.argument("env", required=False)
-@options.env
+@env_options
 @click.option("--seed", type=click.IntRange(0), help="The random seed.  [default: a new one]")
 def play(
     env: str | None,
-    env_args: dict[str, Any],
-    maze: Path | None,
-    step_limit: int | None,
+    making: EnvOptions,
     seed: int | None,
 ) -> None:
     """Play ENV with the arrow keys, against the ceiling."""
     import secrets
 
+    from ..mdp.making import as_problem
     from ..viewer.playing import Game
 
-    problem = options.open_problem(env, env_args | _FRAMES, maze, step_limit)
-    game = Game(problem, secrets.randbits(32) if seed is None else seed)
+    request = replace(making, args=making.args | _FRAMES).request(env)
+    source = request.source()
+    problem = as_problem(source, request.reset_options)
+    tabulated = request.tabulated(source, request.reveal) if request.tabulates else None
+    game = Game(problem, secrets.randbits(32) if seed is None else seed, tabulated)
     game.in_window()
     _print_returns(game.returns)
 

@@ -11,6 +11,7 @@ from ..mdp.backups import Backups
 from ..mdp.evaluation import ceiling
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution, solve
+from ..mdp.tabulation.tabulated_env import TabulatedEnv
 from ..render.canvas import Frame
 from ..render.window import REFRESH_SECONDS, Window
 from ..reports.numbers import number
@@ -21,7 +22,8 @@ _MOVE_SECONDS = 0.15
 
 
 class Game:
-    def __init__(self, problem: Problem, seed: int) -> None:
+    def __init__(self, problem: Problem, seed: int, tabulated: TabulatedEnv | None = None) -> None:
+        """The ceiling and the hints come from the env's own table, or else from `tabulated`."""
         self.problem, self.stage = problem, Stage(problem, seed)
         if self.stage.grid is None:
             raise ValueError(f"arrow keys play the mazes, lakes and cliff, but not {problem.name}")
@@ -29,7 +31,13 @@ class Game:
         self._actions = {
             name: moves.index(move) for name, move in zip(MOVE_NAMES, MOVES, strict=True)
         }
-        self.ceiling = ceiling(problem)
+        if tabulated and not tabulated.keeps_numbering:
+            raise ValueError(f"hints need a table of just what {problem.name} shows on its map")
+        self._model = Problem(tabulated) if tabulated else problem
+        try:
+            self.ceiling = ceiling(self._model)
+        except ValueError as error:
+            raise ValueError(f"{error}. The ceiling needs one, so try --tabulate") from error
         self.hint: int | None = None
         self.returns = self.stage.returns
         self.finished = False
@@ -50,20 +58,20 @@ class Game:
 
     def best_action(self) -> int:
         """The action that earns most in the steps that are left; of equals, the most direct."""
-        table, state = self.problem.table, self.stage.state
-        backups = Backups(table, 1.0, in_place=False, start=self.problem.start)
-        backups.repeat(self.problem.step_limit - self.stage.steps - 1, 0.0)
+        table, state = self._model.table, self.stage.state
+        backups = Backups(table, 1.0, in_place=False, start=self._model.start)
+        backups.repeat(self._model.step_limit - self.stage.steps - 1, 0.0)
         values = table.action_values(backups.values, 1.0)[state]
         best = np.isclose(values, values.max(), rtol=1e-9, atol=0)
         return int(np.where(best, self._discounted.q[state], -np.inf).argmax())
 
     @cached_property
     def _discounted(self) -> Solution:
-        return solve(self.problem)
+        return solve(self._model)
 
     def frame(self) -> Frame:
         stage = self.stage
-        left = stage.ending or f"{self.problem.step_limit - stage.steps} steps left"
+        left = stage.ending or f"{self._model.step_limit - stage.steps} steps left"
         if self.hint is not None:
             left = f"best: {next(key for key, a in self._actions.items() if a == self.hint)}"
         score = f"score {stage.total:g}, ceiling {number(self.ceiling)}, {left}"

@@ -1,6 +1,7 @@
 """An episode on show: the env's picture, an overlay, and a caption."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,7 @@ class Stage:
     def frame(self, progress: float, caption: Sequence[str] = ()) -> Frame:
         """The env's picture, at the top of a frame that is wide enough for the caption below."""
         if self._maze is None:
-            picture = np.asarray(self.problem.env.render(), np.uint8)
-            if picture.ndim != 3:
-                raise ValueError(f"{self.problem.name} does not draw rgb_array frames")
+            picture = self._rendered()
             caption = [f"step {self.steps}, return {self.total:g}", *caption]
         else:
             picture = self._maze.renderer.painter.frame(self._maze.scene, progress)
@@ -72,6 +71,12 @@ class Stage:
             self._maze.renderer.painter.board if self._maze else pygame.Rect(left, 0, width, height)
         )
         return frame
+
+    def _rendered(self) -> Frame:
+        with suppress(NotImplementedError):  # as gym.Env's own method raises
+            if (picture := np.asarray(self.problem.env.render())).ndim == 3:
+                return np.asarray(picture, np.uint8)
+        raise ValueError(f"{self.problem.name} does not draw rgb_array frames")
 
     def draw_policy(self, frame: Frame, policy: NDArray[Any], q: NDArray[Any] | None) -> None:
         """Draw arrows and values for the acorns still uneaten. The policy must not change."""
