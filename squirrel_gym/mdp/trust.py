@@ -9,6 +9,7 @@ import gymnasium as gym
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from .adapters import ADAPTERS, adapter_for
+from .reset_options import ResetOptions
 from .table_env import TableEnv
 
 Env = gym.Env[Any, Any]
@@ -98,6 +99,8 @@ def why_table_misleads(env: Env) -> str | None:
     """Name a wrapper or option that makes the env behave differently from its P."""
     source = publisher(env)
     for wrapper in map(type, takewhile(lambda layer: layer is not source, layers(env))):
+        if wrapper is ResetOptions:
+            return "reset options can change behaviour that P does not show"
         if wrapper not in (*STANDARD_WRAPPERS, *OBSERVING_WRAPPERS):
             return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
     if isinstance(source, gym.Wrapper):  # its P will be held against its steps
