@@ -40,7 +40,7 @@ class Walk:
     def __init__(self, bench: Bench, seed: int, steps: int) -> None:
         self._bench, self._env = bench, bench.env
         self._actions = copy.deepcopy(bench.env.action_space)
-        self._actions.seed(0)
+        self._actions.seed(seed + 1)  # apart from the env's stream
         self.steps: list[Step] = []
         #: What is wrong with the first observation that lies outside the space.
         self.stray_observation: str | None = None

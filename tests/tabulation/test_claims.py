@@ -111,8 +111,10 @@ def test_a_wrapper_may_publish_its_own_P():
 
 def test_a_P_with_legal_actions_only_and_a_late_ending_is_solved(either_way):
     class OneWay(Corridor):
-        P = {x: {1: [(1.0, x + 1, 10.0 if x == 3 else -1.0, False)]} for x in range(4)}  # noqa: RUF012
-        P[4] = {1: [(1.0, 4, 0.0, True)]}
+        def __init__(self):
+            super().__init__()
+            self.P = {x: {1: [(1.0, x + 1, 10.0 if x == 3 else -1.0, False)]} for x in range(4)}
+            self.P[4] = {1: [(1.0, 4, 0.0, True)]}
 
         def step(self, action):
             assert action == 1

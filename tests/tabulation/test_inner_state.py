@@ -53,7 +53,7 @@ def test_what_is_only_written_to_is_no_part_of_the_state():
 
 def test_an_attribute_that_grows_is_named_and_can_be_ignored(monkeypatch, capsys):
     monkeypatch.setattr(exploration, "MAX_STATES", 3000)
-    with pytest.raises(sg.TabulateError, match=r"3,000 inner states.*ignore=\['total'\]"):
+    with pytest.raises(sg.TabulateError, match=r"ignore=\['total'\]"):
         sg.tabulate(Chatty())
     assert sg.tabulate(Chatty(), ignore="total").P == PLAIN
     assert not capsys.readouterr().out
@@ -110,7 +110,7 @@ HOLDERS = {
     "purse.coins": lambda: coin_corridor(
         lambda env: setattr(env, "purse", Purse()), take_from(lambda env: env.purse.coins)
     ),
-    "board and cell": lambda: coin_corridor(set_up_view, take_from_view),
+    "board": lambda: coin_corridor(set_up_view, take_from_view),
 }
 
 

@@ -17,6 +17,7 @@ from .namespaces import ABSENT, Entries
 from .snapshot import holds_iterator
 from .survey import Survey
 
+_CHECKER: Any = gym.wrappers.PassiveEnvChecker
 _NO_EFFECT = (*trust.STANDARD_WRAPPERS, *trust.OBSERVING_WRAPPERS)
 
 
@@ -62,6 +63,8 @@ class Bench:
             for owner in outer.objects():
                 if isinstance(owner, gym.Env | gym.Space) and not isinstance(owner, gym.Wrapper):
                     vars(owner)["_np_random"] = self._generators.make_default()
+                elif isinstance(owner, gym.Wrapper) and type(owner.env) is _CHECKER:
+                    owner.env = vars(owner.env)["env"]  # in an env that this one made for itself
             for variable in outer.variables():
                 if scripted := self._generators.replacement(outer.first_value(variable)):
                     outer.namespaces[variable.namespace].write(variable.name, scripted)

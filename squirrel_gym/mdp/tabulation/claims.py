@@ -153,7 +153,7 @@ class _Claim:
     def _replay(self, start: Floats) -> str | None:
         """Step the env and its table side by side, from one seed."""
         env, twin = self._bench.env, TableEnv(self._table, start)
-        actions = np.random.default_rng(0).integers(self._table.n_actions, size=_REAL_STEPS)
+        actions = np.random.default_rng(1).integers(self._table.n_actions, size=_REAL_STEPS)
         with self._bench.borrowed():
             seed: int | None = 0
             is_over = True

@@ -79,10 +79,11 @@ def too_many_states(runner: Runner, found: list[Situation], limit: int) -> TooLa
 
 
 def reads_its_clock(runner: Runner) -> TooLargeError:
+    names = list(runner.clocks(0))
     return TooLargeError(
-        f"it computes with its step counter {' and '.join(runner.clocks(0))}, so each state would "
-        "have to be tried at each time, and those are too many. Only compare the counter with a "
-        "limit, or lower the limit"
+        f"{' and '.join(names)} grows with each step and is computed with or printed, so each "
+        "state would have to be tried at each time, and those are too many. Only compare it with a "
+        f"limit or, if it changes no outcome, {_ignoring(names)}"
     )
 
 

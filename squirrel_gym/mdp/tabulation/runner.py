@@ -104,6 +104,8 @@ class Runner:
                 rows.append(Branches(partial(self.step, inner, time, action, horizon)).chances)
             except _Illegal:
                 rows.append(None)
+        for field in self._firsts.keys() - self._paces.keys():  # no step has gone on to show a pace
+            self._promote(field)
         return rows, time + horizon.steps
 
     def reset(self, before: Snapshot, script: Script) -> Outcome:

@@ -7,8 +7,8 @@ that the script does not cover, it stops and the script is extended by each poss
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from itertools import count
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import count, cycle, islice, product
 from random import Random
 from types import FrameType
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -22,7 +22,7 @@ Choices = tuple[int, ...]
 MAX_WAYS = 100_000
 _MOST_PICKS = 300
 _NEGLIGIBLE = 1e-18
-_LOOP_TRIALS, _LOOP_STARTS_TRIED = 5, 4
+_LOOP_TRIALS, _LOOP_STARTS_TRIED, _MOST_PAIRS = 5, 4, 100
 
 
 class Draw(NamedTuple):
@@ -59,7 +59,7 @@ class Script:
         self.rewind()
 
     def rewind(self) -> None:
-        self._random = None if self._seed is None else Random(self._seed)
+        self._random: Random | None = None
         self.picks, self.chance = 0, 1.0
         #: Every draw that was asked for, even one whose outcome is certain.
         self.draws: list[Any] = []
@@ -82,7 +82,8 @@ class Script:
         if self.picks < len(self._choices):
             if (choice := self._choices[self.picks]) >= len(chances):
                 raise Derailed
-        elif self._random and self.picks < len(self._choices) + MAX_WAYS:
+        elif self._seed is not None and self.picks < len(self._choices) + MAX_WAYS:
+            self._random = self._random or Random(self._seed)
             choice = self._random.choices(range(len(chances)), chances)[0]
         else:
             raise Fork(chances, draw)
@@ -102,6 +103,8 @@ class _Ways(NamedTuple):
     results: dict[Any, float]
     #: For each earlier draw that a loop leads back to, the chance of each lap's choices.
     laps: dict[int, dict[Choices, float]]
+    #: Each script that gave a result.
+    exits: list[tuple[Choices, Any]]
 
 
 class Branches(Generic[Result]):
@@ -118,24 +121,28 @@ class Branches(Generic[Result]):
         self._runs += 1
         choices = path.choices
         try:
-            return _Ways({self._call(Script(choices)): 1.0}, {})
+            result = self._call(Script(choices))
+            return _Ways({result: 1.0}, {}, [(choices, result)])
         except Fork as error:
             fork = error
         if (first := self._start_of_lap(path, fork)) is not None:
-            return _Ways({}, {first: {choices[first:]: 1.0}})
+            return _Ways({}, {first: {choices[first:]: 1.0}}, [])
         self._refuse_too_many(fork, path)
         ways = self._follow_each(path, fork)
         if not (laps := ways.laps.pop(len(choices), None)):
             return ways
         # Drawing again until the draw will do: each lap starts afresh, so only the exits count.
         leaving = sum(ways.results.values()) + sum(sum(e.values()) for e in ways.laps.values())
-        if leaving and self._goes_round_for_long(choices, laps, leaving):
+        if false_laps := self._false_laps(choices, list(laps), ways):
+            self._not_loops.update((choices, lap) for lap in false_laps)
+        elif leaving and self._goes_round_for_long(choices, laps, leaving):
             return _scaled(ways, 1 / leaving)
-        self._not_loops.add(fork.site)
+        else:
+            self._not_loops.add(fork.site)
         return self._follow(path)
 
     def _follow_each(self, path: _Path, fork: Fork) -> _Ways:
-        ways = _Ways(defaultdict(float), defaultdict(dict))
+        ways = _Ways(defaultdict(float), defaultdict(dict), [])
         if path.chance < _NEGLIGIBLE:  # a run of draws that could go on for ever
             return ways
         for choice, share in enumerate(fork.chances):
@@ -145,6 +152,7 @@ class Branches(Generic[Result]):
                 ways.results[result] += weight
             for first, laps in part.laps.items():
                 ways.laps[first] |= laps
+            ways.exits.extend(part.exits)
         return ways
 
     def _start_of_lap(self, path: _Path, fork: Fork) -> int | None:
@@ -152,9 +160,28 @@ class Branches(Generic[Result]):
         earlier = [index for index, each in enumerate(path.forks) if each.site == fork.site]
         for first in earlier[::-1][:_LOOP_STARTS_TRIED]:
             before, lap = path.choices[:first], path.choices[first:]
-            if fork.site not in self._not_loops and self._leaves_no_trace(before, lap):
+            is_open = self._not_loops.isdisjoint([fork.site, (before, lap)])
+            if is_open and self._leaves_no_trace(before, lap):
                 return first
         return None
+
+    def _false_laps(self, before: Choices, laps: list[Choices], ways: _Ways) -> set[Choices]:
+        """The laps after which some way out of the loop gives another result.
+
+        Every lap is tried with every way or, if that is too much, each with some of the other.
+        """
+        exits: list[Any] = [(script, 0, (result, 0)) for script, result in ways.exits]
+        for first, outer_laps in ways.laps.items():
+            for script, seed in product((before[:first] + lap for lap in outer_laps), range(3)):
+                exits.append((script, seed, self._finish_at_random(script, seed)))
+        pairs: Iterable[Any] = product(laps, exits)
+        if len(laps) * len(exits) > _MOST_PAIRS:
+            pairs = islice(zip(cycle(laps), cycle(exits)), max(len(laps), len(exits)))
+        return {
+            lap
+            for lap, (script, seed, expected) in pairs
+            if self._finish_at_random(before + lap + script[len(before) :], seed) != expected
+        }
 
     def _goes_round_for_long(
         self, before: Choices, laps: dict[Choices, float], leaving: float
@@ -204,4 +231,5 @@ def _scaled(ways: _Ways, factor: float) -> _Ways:
     def scale(weights: dict[Any, float]) -> dict[Any, float]:
         return {key: weight * factor for key, weight in weights.items()}
 
-    return _Ways(scale(ways.results), {first: scale(laps) for first, laps in ways.laps.items()})
+    laps = {first: scale(each) for first, each in ways.laps.items()}
+    return _Ways(scale(ways.results), laps, ways.exits)

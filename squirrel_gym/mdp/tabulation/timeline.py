@@ -5,10 +5,12 @@ from bisect import bisect
 from collections import defaultdict
 from operator import itemgetter
 
+from .findings import reads_its_clock
 from .likeness import behaviour
 from .runner import Rows, Runner
 
-MOST_STEPS = 100_000
+# For one state. There are so many only if the counter is computed with, which makes each a span.
+_MOST_SPANS = 10_000
 
 
 class TimeMatters(Exception):
@@ -31,17 +33,14 @@ class Timeline:
     def check(self, inner: int) -> None:
         """Raise TimeMatters unless the state acts at all times as at first, up to `own_limit`."""
         first, time = self._span(inner, 0)
-        last_alike = 0
         while time < (self.own_limit or self._given_limit or math.inf):
-            if time > MOST_STEPS and time == last_alike + 1:
-                raise TimeMatters(inner, last_alike)
-            last_alike = int(time)
-            rows, time = self._span(inner, last_alike)
+            now = int(time)
+            rows, time = self._span(inner, now)
             if rows != first and _leads(rows) != _leads(first):
                 is_last = not _goes_on(rows) and _shows(rows) == _shows(first)
-                if not is_last or self._can_outlast or self.own_limit not in (None, last_alike + 1):
-                    raise TimeMatters(inner, last_alike)
-                self.own_limit = last_alike + 1
+                if not is_last or self._can_outlast or self.own_limit not in (None, now + 1):
+                    raise TimeMatters(inner, now)
+                self.own_limit = now + 1
                 return
         if _goes_on(first):
             if self.own_limit:
@@ -51,7 +50,7 @@ class Timeline:
     def last_step(self, inner: int) -> int | None:
         """The first step of an episode in which whatever is done in this state ends it."""
         time = 0.0
-        while time < MOST_STEPS:
+        while time < math.inf:
             rows, until = self._span(inner, int(time))
             if not _goes_on(rows):
                 return int(time) + 1
@@ -63,6 +62,8 @@ class Timeline:
         index = bisect(spans, time, key=itemgetter(0))
         if index and time < spans[index - 1][1]:
             return spans[index - 1][2], spans[index - 1][1]
+        if len(spans) > _MOST_SPANS:
+            raise reads_its_clock(self._runner)
         rows, until = self._runner.rows(inner, time)
         spans.insert(index, (time, until, rows))
         self.n_spans += 1

@@ -62,10 +62,10 @@ class Uniform:
         return self._offset + self._scale * point
 
     def __lt__(self, bounds: Any) -> Any:
-        return self._among(bounds) < bounds
+        return bounds is not self and self._among(bounds) < bounds
 
     def __gt__(self, bounds: Any) -> Any:
-        return self._among(bounds) > bounds
+        return bounds is not self and self._among(bounds) > bounds
 
     __le__, __ge__ = __lt__, __gt__
 

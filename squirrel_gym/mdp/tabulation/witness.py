@@ -43,7 +43,7 @@ class Witness:
         for state in range(table.n_states) if start is None else np.flatnonzero(start).tolist():
             self._starts[self._looks.item(state)].append(state)
         self._actions = numbering(bench.env.action_space)
-        self._chooser = np.random.default_rng(0)
+        self._chooser = np.random.default_rng(0).spawn(1)[0]  # apart from the env's stream
         #: For each pair, or a reset: how often each set of outcomes came up.
         self._tallies: dict[int, Counter[tuple[int, ...]]] = defaultdict(Counter)
 
