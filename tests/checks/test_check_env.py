@@ -86,3 +86,14 @@ def test_a_class_is_a_wrong_argument_and_a_promise_must_exist():
         sg.check_env(Corridor)
     with pytest.raises(ValueError, match="Did you mean 'no hidden state'"):
         sg.check_env(Corridor(), skip=["hidden state"])
+
+
+def test_a_chance_ending_is_no_time_limit():
+    def begin(self):
+        self.steps = 0
+
+    def finish(self, reward, done):
+        self.steps += 1
+        return reward, done or self.np_random.random() < 0.05, self.steps >= 20
+
+    assert LIMIT in sg.check_env(corridor(begin=begin, finish=finish))

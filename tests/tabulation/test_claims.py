@@ -122,3 +122,12 @@ def test_a_P_with_legal_actions_only_and_a_late_ending_is_solved(either_way):
 
     best = sg.solve(OneWay(), 1)
     assert (best.values[0], *np.unique(best.policy)) == (7, 1)
+
+
+def test_an_env_in_mid_episode_is_checked_too():
+    class Listed(Corridor):
+        P = sg.tabulate(Corridor()).P
+
+    env = Listed()
+    env.reset(seed=0)
+    assert sg.solve(env, 1).values[0] == 7

@@ -1,5 +1,6 @@
 """Wherever an env keeps its state, and whatever else it keeps."""
 
+import functools
 import itertools
 from dataclasses import dataclass, field
 
@@ -251,3 +252,60 @@ def test_reset_options_choose_the_start():
             return self.x, {}
 
     assert ceiling_of(sg.tabulate(Placed(), reset_options={"x": 3})) == 10
+
+
+def test_the_length_of_a_path_may_count_the_steps():
+    def finish(self, reward, done):
+        self.path.append(self.x)
+        return reward, done, len(self.path) > 30
+
+    table = sg.tabulate(corridor(begin=lambda env: setattr(env, "path", [0]), finish=finish))
+    assert (table.P, table.step_limit) == (PLAIN, 30)
+
+
+@pytest.mark.parametrize("most_steps, wrapper, limit", [(99, 99, 20), (99, 7, 7), (9, 99, 9)])
+def test_the_shortest_of_several_limits_holds(most_steps, wrapper, limit):
+    def begin(self):
+        self.steps, self.hours = 0, 0.0
+
+    def finish(self, reward, done):
+        self.steps, self.hours = self.steps + 1, self.hours + 0.5
+        return 1.0, False, self.hours >= 10 or self.steps >= most_steps
+
+    table = sg.tabulate(gym.wrappers.TimeLimit(corridor(begin=begin, finish=finish), wrapper))
+    assert (table.step_limit, ceiling_of(table)) == (limit, limit)
+
+
+@pytest.mark.parametrize(
+    "succeeds, goals",
+    [
+        (lambda steps, done: done, [4]),
+        (lambda steps, done: steps == 6 and not done, None),
+        (lambda steps, done: done and steps < 6, None),
+        (lambda steps, done: done and steps < 5, None),
+    ],
+)
+def test_success_is_known_only_if_the_last_state_tells(succeeds, goals):
+    def step(self, action):
+        *result, _ = Corridor.step(self, action)
+        return *result, {"is_success": succeeds(self.steps, result[2])}
+
+    env = timed_corridor(lambda steps, reward, done: (reward, done, steps >= 6), step=step)
+    assert sg.tabulate(env).goal_states == goals
+
+
+def test_a_counter_that_reset_forgets_is_named():
+    env = timed_corridor(lambda steps, reward, done: (reward, done, steps >= 900))
+    type(env).begin, env.steps = Corridor.begin, 0
+    with pytest.raises(sg.TabulateError, match="reset carries over steps"):
+        sg.tabulate(env)
+
+
+def test_a_cached_function_may_compute_but_not_draw():
+    price, prize = functools.cache(lambda x: -1.0), functools.cache(lambda x: np.random.randint(3))
+    assert (
+        sg.tabulate(corridor(finish=lambda e, r, d: (r if d else price(e.x), d, False))).P == PLAIN
+    )
+    with pytest.raises(sg.TabulateError, match="draws .* and is cached"):
+        sg.tabulate(corridor(finish=lambda env, reward, done: (prize(env.x), done, False)))
+    assert price.cache_info().currsize == prize.cache_info().currsize == 0

@@ -32,7 +32,7 @@ class Assembly:
         merged = {state: self._merged(situation) for state, situation in rows.items()}
         self.n_states = numbering.size if numbering and self.keeps_numbering else len(self._numbers)
         self.table, self.start = self._table(merged), self._start()
-        self.step_limit = graph.cutoff or graph.step_limit
+        self.step_limit = min(filter(None, (graph.cutoff, graph.step_limit)), default=None)
 
     def goal_states(self) -> list[int] | None:
         """None unless the state that an episode ends in tells whether it was a success."""
@@ -44,6 +44,7 @@ class Assembly:
                 verdicts[self._target(situation, outcome)].add(bool(outcome.success))
             elif outcome.success:
                 return None
+        is_known &= not self._graph.times_success
         if not is_known or any(len(each) > 1 for each in verdicts.values()):
             return None
         return [state for state, each in verdicts.items() if True in each]

@@ -70,6 +70,7 @@ class Bench:
                     outer.namespaces[variable.namespace].write(variable.name, scripted)
             survey = Survey(self._layers)
             _refuse_iterators(survey, ignored)
+            self.dice.cached = {getattr(f.__wrapped__, "__code__", None) for f, _ in survey.caches}
             # Those that could not be replaced, such as one in a list, must stay unused.
             real = [(each, state_of(each), "another library") for each in GLOBAL_GENERATORS]
             for variable in survey.variables():

@@ -80,13 +80,13 @@ class Explorer:
         last = self._timeline.last_step(inner)
         if last is None or last > (self._step_limit or last):
             return None
-        for first, final in zip(
-            *(self._timeline.rows(inner, t) for t in (0, last - 1)), strict=True
-        ):
-            going = {outcome.observation for outcome in first or () if not outcome.ends}
-            if any(o.terminated and o.observation in going for o in final or ()):
-                return last
-        return None
+        first, final = (
+            [outcome for row in self._timeline.rows(inner, time) for outcome in row or ()]
+            for time in (0, last - 1)
+        )
+        going = {outcome.observation for outcome in first if not outcome.ends}
+        is_unseen = any(outcome.observation in going for outcome in final)
+        return last if is_unseen and all(outcome.terminated for outcome in final) else None
 
     def _walk_a_little(self) -> None:
         """Most of what is to be learned about the env's variables shows within a few steps."""
@@ -149,6 +149,7 @@ class Explorer:
         if not graph.counts_time:
             self._timeline.check(situation.inner)
             graph.step_limit = self._timeline.own_limit or self._step_limit
+            graph.times_success = self._timeline.times_success
         if not self._reveal:  # there is no need to find every state before refusing
             look = behaviour(rows, Outcome.seen)
             if looks.setdefault(situation.observation, look) != look:
@@ -165,7 +166,7 @@ class Explorer:
     def _refuse_growth(self, found: list[Situation], done: int) -> None:
         if len(found) > MAX_STATES or self.runner.size > _MAX_VALUES:
             raise too_many_states(self.runner, found, MAX_STATES)
-        if done > 10 and self._timeline.n_spans / done * len(found) > 4 * MAX_STATES:
+        if done > 10 and self._timeline.spans_per_state * len(found) > 4 * MAX_STATES:
             raise reads_its_clock(self.runner)
 
     def _scout(self, graph: Graph) -> None:

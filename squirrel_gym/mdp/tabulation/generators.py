@@ -4,6 +4,7 @@ import math
 import random
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import BuiltinMethodType, MethodType
@@ -13,7 +14,7 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from ...user_code.tracebacks import line_of_user
-from .errors import FixedSeedError, Unfollowable
+from .errors import CarryOverError, FixedSeedError, Unfollowable
 from .script import MAX_WAYS, Draw, Script, too_many_ways
 from .uniform import Interval, Uniform
 
@@ -27,9 +28,18 @@ class Dice:
     def __init__(self) -> None:
         self.script = Script()
         self._method, self._parts = "", 0
+        #: The code of the functions whose results are cached.
+        self.cached: set[object] = set()
 
     def begin(self, method: str) -> None:
         self._method, self._parts = method, 0
+        for frame, _ in traceback.walk_stack(sys._getframe()) if self.cached else ():
+            if frame.f_code in self.cached:
+                raise Unfollowable(
+                    f"{frame.f_code.co_name} draws{line_of_user(frame)} and is cached, so its "
+                    "result outlasts the episode. Draw in reset, and keep the result in the env",
+                    CarryOverError,
+                )
 
     def _next(self) -> Draw:
         self._parts += 1

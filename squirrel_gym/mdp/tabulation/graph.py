@@ -24,6 +24,8 @@ class Graph:
     rows: dict[Situation, Rows] = field(default_factory=dict)
     #: The fewest steps that lead to each situation, even one that has no `rows`.
     depths: dict[Situation, int] = field(default_factory=dict)
+    #: Whether the last step within the limit has other successes than the earlier ones.
+    times_success: bool = False
 
     def after(self, situation: Situation, outcome: Outcome) -> Situation:
         return Situation(outcome.inner, outcome.observation, situation.time + self.counts_time)

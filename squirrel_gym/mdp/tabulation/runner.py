@@ -25,7 +25,7 @@ from .errors import (
 from .observations import Observations
 from .script import Branches, Script
 from .snapshot import Aside, Field, Memory, Role, Snapshot
-from .stand_ins import Clock, ClockRead, Horizon, Seen, Unseen
+from .stand_ins import Clock, ClockRead, Horizon, Seen
 from .uniform import Interval
 
 # A look at the constants may cost this many microseconds for each run.
@@ -270,8 +270,8 @@ class Runner:
         """If the call raised only because it met a stand-in, that one has been looked at."""
         if any(type(value) is Clock for _, value in stand_ins):
             raise ClockRead
-        unseen = [(aside, value) for aside, value in stand_ins if type(value) is Unseen]
-        clocks = [(aside, value) for aside, value in stand_ins if type(value) is not Unseen]
+        unseen = [(aside, value) for aside, value in stand_ins if aside.stand_in is not None]
+        clocks = [(aside, value) for aside, value in stand_ins if aside.stand_in is None]
 
         def raises(count: int) -> bool:
             script.rewind()

@@ -18,7 +18,7 @@ from ...containers import refill
 from .errors import TabulateError
 from .generators import GENERATOR_TYPES, Scripted, set_state, state_of
 from .namespaces import ABSENT, Cell, Entries, Namespace, attributes, write_all
-from .stand_ins import Clock, Unseen, reading
+from .stand_ins import Clock, Counted, Unseen, reading
 from .survey import (
     CONTAINERS,
     PLAIN,
@@ -40,12 +40,14 @@ Field = tuple[Any, ...]
 _MOST_DEPTH, _MOST_NAMED_ENTRIES = 4, 20
 # `is None`, `is True` and the like would not notice a stand-in, so such values never get one.
 _HIDEABLE = (PLAIN - {bool, np.bool_, type(None)}) | {tuple, np.ndarray, *CONTAINERS}
+_STAND_INS = Unseen, Counted, Clock, Uniform
 
 
 class Role(enum.Enum):
     """A field has each role in turn, until the env's code stops proving it wrong."""
 
     UNSEEN = enum.auto()
+    #: A step counter, or a list of which only the length is looked at.
     CLOCK = enum.auto()
     STATE = enum.auto()
 
@@ -140,17 +142,22 @@ class Camera:
         for namespace, name, field, value in self._candidates:
             if aside := self._set_aside(namespace, name, field, value):
                 asides.append(aside)
+                if type(log := aside.stand_in) is Counted:
+                    key.append(self._noted(field, f"{len(log)} items", len(log)))
+                    self._undo.append((setattr, log, "length", len(log)))
                 if aside.value is not value:
                     self._undo.append((namespace.write, name, aside.value))
             elif not self._memory.is_ignored(field):
                 key.append((field, self._noted(field, value, self.freeze(value))))
         return Snapshot(tuple(key), self._undo, asides, self._generators, self._size)
 
+    def first_value(self, variable: Variable) -> Any:
+        self._root = (variable,)
+        return self.freeze(self._memory.survey.first_value(variable))
+
     def _field(self, namespace: Namespace, name: str, field: Field, value: Any) -> Hashable:
         kind, role = type(value), self._memory.roles.get(field, Role.UNSEEN)
-        is_hidden = role is not Role.STATE and (
-            kind in _HIDEABLE or kind in (Unseen, Clock, Uniform)
-        )
+        is_hidden = role is not Role.STATE and (kind in _HIDEABLE or kind in _STAND_INS)
         if is_hidden or self._memory.is_ignored(field):
             self._candidates.append((namespace, name, field, value))
             return ...
@@ -167,14 +174,19 @@ class Camera:
         """None if it is ignored, or if the state holds the very same object."""
         kind, is_ignored = type(value), self._memory.is_ignored(field)
         if self._memory.roles.get(field) is Role.CLOCK and not is_ignored:
+            if kind is Counted:
+                return Aside(
+                    namespace, name, field, self._earlier(field), Counted(field, len(value))
+                )
+            if kind is list and id(value) not in self._met and id(value) not in self._constant:
+                self._save_only(value)
+                return Aside(namespace, name, field, value, Counted(field, len(value)))
             if kind is Unseen:
                 hash(value)
             return Aside(namespace, name, field, reading(value), None)
-        if kind in (Unseen, Clock, Uniform) and not is_ignored:
-            earlier = (a for a in (self._before.asides if self._before else ()) if a.field == field)
-            last = next(earlier, None)
-            owns_parts = kind is not Unseen or value._owns_parts
-            return Aside(namespace, name, field, last and last.value, Unseen(field, owns_parts))
+        if kind in _STAND_INS and not is_ignored:
+            owns_parts = kind not in (Unseen, Counted) or value._owns_parts
+            return Aside(namespace, name, field, self._earlier(field), Unseen(field, owns_parts))
         if kind in PLAIN:
             return None if is_ignored else Aside(namespace, name, field, value, Unseen(field, True))
         itself = id(root_of(value) if kind is np.ndarray else value)
@@ -185,12 +197,16 @@ class Camera:
             None if is_ignored else Aside(namespace, name, field, value, Unseen(field, owns_parts))
         )
 
+    def _earlier(self, field: Field) -> Any:
+        asides = self._before.asides if self._before else ()
+        return next((aside.value for aside in asides if aside.field == field), None)
+
     def _save_only(self, value: Any) -> bool:
         """Note the way back to `value`, and say whether it shares nothing with the state."""
         waiting, seen, is_apart = [value], set(), True
         while waiting:
             value = waiting.pop()
-            if type(value) in PLAIN or type(value) in (Unseen, Clock, Uniform) or id(value) in seen:
+            if type(value) in PLAIN or type(value) in _STAND_INS or id(value) in seen:
                 continue
             value = root_of(value) if isinstance(value, np.ndarray) else value
             seen.add(id(value))
@@ -308,8 +324,8 @@ def portrait(survey: Survey) -> Hashable:
     """A key for all of an env's code and data."""
     memory, variables = Memory(survey, ()), list(survey.variables())
     memory.constants = Constants(survey, variables)
-    freeze = Camera(memory, None).freeze
-    return *survey.code, *((each, freeze(survey.first_value(each))) for each in variables)
+    camera = Camera(memory, None)
+    return *survey.code, *((each, camera.first_value(each)) for each in variables)
 
 
 def holds_iterator(label: str, iterator: object) -> str:

@@ -67,6 +67,27 @@ _define(Unseen, _with_reflected(_ARITHMETIC), Unseen._swallow)
 _define(Unseen, f"{_READINGS} {_COMPARISONS}", Unseen._seen)
 
 
+class Counted(Unseen):
+    """A list that is only appended to and measured, as when a path's length counts the steps."""
+
+    __slots__ = ("length",)
+
+    def __init__(self, field: object, length: int) -> None:
+        super().__init__(field, owns_parts=False)
+        self.length = length
+
+    def append(self, item: object) -> None:  # type: ignore[override]
+        self.length += 1
+
+    def clear(self) -> None:  # type: ignore[override]
+        self.length = 0
+
+    def __len__(self) -> int:
+        return self.length
+
+    __add__ = __radd__ = __mul__ = __rmul__ = __setitem__ = Unseen._seen
+
+
 class Horizon:
     """For how many steps from now every comparison of a clock would come out the same."""
 

@@ -9,7 +9,7 @@ from .runner import Outcome, Outcomes, Runner
 from .script import Script
 from .snapshot import Snapshot
 
-_LONGEST_CHAIN, _MOST_STARTS, _RESETS_TRIED = 8, 20_000, 100
+_LONGEST_CHAIN, _MOST_KINDS, _MOST_STARTS, _RESETS_TRIED = 8, 150, 20_000, 100
 
 
 class Starts:
@@ -35,7 +35,8 @@ class Starts:
                         "with the same draws, reset gives different results, so it uses the time "
                         "or a source of chance that cannot be followed. Draw from self.np_random"
                     )
-                is_endless = resets == _LONGEST_CHAIN or self._rounds > _LONGEST_CHAIN
+                is_endless = max(resets, self._rounds) > _LONGEST_CHAIN
+                is_endless |= len(self._kinds) > _MOST_KINDS
                 if is_endless or (known and sum(map(len, self._kinds.values())) > _MOST_STARTS):
                     raise carried_over(runner, [each[0][0].inner for each in self._kinds][-20:])
                 self._kinds[kind] = runner.starts(before)

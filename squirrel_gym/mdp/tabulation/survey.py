@@ -110,6 +110,8 @@ class Survey:
         self.owners: dict[int, int] = {}
         #: The classes and code that were met.
         self.code: list[object] = []
+        #: The functions under `functools.cache`, each with the number of results that it held.
+        self.caches: list[tuple[Any, int]] = []
         self._kept: dict[object, object] = {}
         self._parts: dict[int, Parts] = {}
         self._object_arrays: list[tuple[NDArray[Any], NDArray[Any]]] = []
@@ -154,6 +156,9 @@ class Survey:
                     fill(each, contents)
             for generator, state in parts.generators.values():
                 set_state(generator, state)
+        for function, size in self.caches:
+            if not size:
+                function.cache_clear()
         for each, copy in self._object_arrays:
             fill(each, copy)
 
@@ -193,6 +198,8 @@ class Survey:
             else:
                 return gc.get_referents(value)  # such as a method's object, or a partial's function
         else:
+            if hasattr(type(value), "cache_clear"):
+                self.caches.append((value, value.cache_info().currsize))
             return hidden_parts(value)
         return ()
 

@@ -22,10 +22,14 @@ class Timeline:
         self._runner, self._given_limit = runner, step_limit
         #: For each inner state: the first time, the first time after that, and the rows between.
         self._spans: dict[int, list[tuple[int, float, Rows]]] = defaultdict(list)
-        self.n_spans = 0
+        self._n_spans = 0
         #: The step that the counter makes the last.
         self.own_limit: int | None = None
-        self._can_outlast = False
+        self._can_outlast = self.times_success = False
+
+    @property
+    def spans_per_state(self) -> float:
+        return self._n_spans / max(len(self._spans), 1)
 
     def rows(self, inner: int, time: int) -> Rows:
         return self._span(inner, time)[0]
@@ -41,6 +45,7 @@ class Timeline:
                 if not is_last or self._can_outlast or self.own_limit not in (None, now + 1):
                     raise TimeMatters(inner, now)
                 self.own_limit = now + 1
+                self.times_success |= _successes(rows) != _successes(first)
                 return
         if _goes_on(first):
             if self.own_limit:
@@ -66,7 +71,7 @@ class Timeline:
             raise reads_its_clock(self._runner)
         rows, until = self._runner.rows(inner, time)
         spans.insert(index, (time, until, rows))
-        self.n_spans += 1
+        self._n_spans += 1
         return rows, until
 
 
@@ -76,6 +81,10 @@ def _goes_on(rows: Rows) -> bool:
 
 def _leads(rows: Rows) -> object:
     return behaviour(rows, lambda o: (o.observation, bool(o.success), None if o.ends else o.inner))
+
+
+def _successes(rows: Rows) -> object:
+    return behaviour(rows, lambda outcome: (outcome.observation, bool(outcome.success)))
 
 
 def _shows(rows: Rows) -> object:
