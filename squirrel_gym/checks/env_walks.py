@@ -44,6 +44,7 @@ class Walk:
         self.steps: list[Step] = []
         #: What is wrong with the first observation that lies outside the space.
         self.stray_observation: str | None = None
+        self.bad_info: str | None = None
         while len(self.steps) < steps:
             self._episode(None if self.steps else seed, steps)
 
@@ -76,7 +77,7 @@ class Walk:
         env, outcome = self._env, ()
         try:
             if method == "reset":
-                observation, info = env.reset(seed=argument, options=None)
+                observation, info = self._bench.reset(seed=argument, options=None)
             else:
                 observation, *outcome, info = _five(env.step(argument))
         except Exception as error:
@@ -90,9 +91,8 @@ class Walk:
         except (TypeError, ValueError) as error:
             raise BrokenCall(error) from None
         if not isinstance(info, dict):
-            raise BrokenCall(
-                f"{method} returned {brief(info)} as its info. Return a dict, such as {{}}"
-            )
+            self.bad_info = f"{method} returned {brief(info)} as its info. Return a dict, even {{}}"
+            info = {}
         self.stray_observation = self.stray_observation or _stray(env, observation, method)
         return observation_key(observation), *outcome, info
 

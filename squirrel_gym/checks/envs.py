@@ -1,7 +1,7 @@
 """Finding the classic mistakes in an env."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -32,13 +32,20 @@ class EnvCheckError(CheckError):
     """An env breaks some of its promises."""
 
 
-def check_env(env: Any, *, skip: Iterable[str] = (), ignore: Iterable[str] = ()) -> list[str]:
+def check_env(
+    env: Any,
+    *,
+    skip: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    reset_options: Mapping[str, Any] | None = None,
+) -> list[str]:
     """Look for the classic mistakes in an env. It is left as it was.
 
     Args:
         env: An id, `file.py:Class` or an instance.
         skip: The names of promises to waive, such as `["no hidden state"]`.
         ignore: The names of attributes that change no outcome, as for `tabulate`.
+        reset_options: What to pass to `reset` as `options`.
 
     Returns:
         The promises that it keeps. One that was skipped, or does not apply, is left out. So is
@@ -56,7 +63,7 @@ def check_env(env: Any, *, skip: Iterable[str] = (), ignore: Iterable[str] = ())
     env = make_env(env) if isinstance(env, str) else env
     if not hasattr(env, "step") or isinstance(env, type):
         require_env(env)  # it is a wrong argument, not a faulty env
-    patient = _Patient(env, [ignore] if isinstance(ignore, str) else list(ignore))
+    patient = _Patient(env, [ignore] if isinstance(ignore, str) else list(ignore), reset_options)
     if fault := patient.broken_call():  # nothing else can be tried
         raise EnvCheckError(patient.name, {"Gymnasium's API": fault})
     kept, failures = [], {}
@@ -79,13 +86,14 @@ def check_env(env: Any, *, skip: Iterable[str] = (), ignore: Iterable[str] = ())
 class _Patient:
     """An env, and what it shows when it is stepped at random and when it is tabulated."""
 
-    def __init__(self, env: Any, ignore: list[str]) -> None:
+    def __init__(self, env: Any, ignore: list[str], options: Mapping[str, Any] | None) -> None:
+        self._options = options
         self.env, self.ignore, self.name = env, ignore, type(env).__name__
 
     def broken_call(self) -> str | None:
         try:
             require_env(self.env)
-            self.name, self.bench = trust.name_of(self.env), Bench(self.env)
+            self.name, self.bench = trust.name_of(self.env), Bench(self.env, self._options)
             with self.bench.borrowed():
                 self.walk = Walk(self.bench, 0, _STEPS)
                 self.repeat = Walk(self.bench, 0, _STEPS_REPEATED)
@@ -99,7 +107,8 @@ class _Patient:
         if self.is_its_table():
             return None
         try:
-            tabulate(self.env, self.ignore)
+            with warnings.catch_warnings(action="ignore"):  # the walk has seen to that
+                tabulate(self.env, self.ignore, reset_options=self._options)
         except (TypeError, ValueError) as error:
             return error
         return None
@@ -107,7 +116,7 @@ class _Patient:
     def is_its_table(self) -> bool:
         return not (trust.why_table_is_untrusted(self.env) or trust.needs_checking(self.env))
 
-    def refused_for(self, kind: type[Exception]) -> str | None:
+    def refused_for(self, kind: Any) -> str | None:
         if not isinstance(self.refusal, kind):
             return None
         return str(self.refusal).removeprefix(f"cannot tabulate {self.name}: ")
@@ -115,7 +124,7 @@ class _Patient:
 
 def _api(patient: _Patient) -> str | None:
     """A step that raises only in some far state is found by tabulating."""
-    return patient.refused_for(BadStepError) or patient.refused_for(TypeError)
+    return patient.walk.bad_info or patient.refused_for(BadStepError | TypeError)
 
 
 def _observations(patient: _Patient) -> str | None:
@@ -148,8 +157,11 @@ def _table(patient: _Patient) -> str | None:
         raise CannotTell
     try:
         problem = Problem(source)
-        if trust.why_table_misleads(source):  # nobody will use its P
-            raise CannotTell
+    except ValueError:  # its spaces are too large for any table
+        raise CannotTell from None
+    if trust.why_table_misleads(source):  # nobody will use its P
+        raise CannotTell
+    try:
         _ = problem.start if trust.claims_to_follow_table(source) else None
         verdict = problem.verdict
     except ValueError as error:
@@ -162,6 +174,8 @@ def _table(patient: _Patient) -> str | None:
 
 
 def _time_limit(patient: _Patient) -> str | None:
+    if all(step.truncated and not step.terminated for step in patient.walk.steps):
+        return "every step returns truncated=True, so no episode has a second step"
     limit = patient.walk.timeout_as_termination()
     with suppress(ValueError):  # random actions may never last that long
         if not limit and not patient.is_its_table():

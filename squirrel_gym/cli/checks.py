@@ -27,14 +27,19 @@ def check_agent(agent: str, settings: dict[str, Any], skip: tuple[str, ...]) -> 
 @click.argument("env")
 @env_options.arguments
 @env_options.step_limit
+@env_options.reset_options
+@env_options.ignore
 @_skip
-def check_env(env: str, args: dict[str, Any], step_limit: int | None, skip: tuple[str, ...]) -> int:
+def check_env(
+    env: str, args: dict[str, Any], step_limit: int | None, reset_options: Any, **how: Any
+) -> int:
     """Look for the usual faults in ENV (an id, module:Class or file.py:Class)."""
     from ..checks.envs import EnvCheckError, check_env
     from ..mdp.making import make_env
 
+    made = make_env(env, args, step_limit)
     return _print_check(
-        lambda: check_env(make_env(env, args, step_limit), skip=skip), EnvCheckError
+        lambda: check_env(made, reset_options=reset_options or None, **how), EnvCheckError
     )
 
 

@@ -20,21 +20,27 @@ arguments = together(pair_option("--env-arg", "args", "An argument of the env; r
 step_limit = together(
     click.option("--step-limit", type=int, help="Most steps in an episode.  [default: the env's]")
 )
+reset_options = together(
+    pair_option("--reset-option", "reset_options", "An option of every reset; repeatable.")
+)
+ignore = together(
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="NAME",
+        help="Tabulate, and leave this attribute out of the state; repeatable.",
+    )
+)
 _all = together(
     arguments,
     click.option(
         "--maze", type=click.Path(path_type=Path), metavar="FILE", help="A maze of your own."
     ),
     step_limit,
-    pair_option("--reset-option", "reset_options", "An option of every reset; repeatable."),
+    reset_options,
     click.option("--tabulate", is_flag=True, help="Work out the env's table from its code."),
     click.option("--reveal", is_flag=True, help="Tabulate, and show what the observation hides."),
-    click.option(
-        "--ignore",
-        multiple=True,
-        metavar="NAME",
-        help="Tabulate, and leave this attribute out of the state; repeatable.",
-    ),
+    ignore,
 )
 
 

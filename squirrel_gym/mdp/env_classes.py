@@ -73,7 +73,9 @@ def create(target: str, creator: Creator, arguments: dict[str, Any]) -> Any:
     try:
         inspect.signature(creator).bind(**arguments)
     except TypeError as error:
-        raise ValueError(f"cannot make {target}: {error}. Give it in --env-arg or args") from None
+        raise ValueError(
+            f"cannot make {target}: {error}. Give it in --env-arg, or in a study's args"
+        ) from None
     env = creator(**arguments)
     if not hasattr(env, "step"):
         raise ValueError(f"{target} gave a {type(env).__name__}, which is no env: it has no step")

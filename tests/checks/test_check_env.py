@@ -67,6 +67,8 @@ BROKEN = [
     (CostlyLake(), "P agrees with step", "pays -1 on average, where P says 0"),
     (timed_corridor(lambda steps, r, done: (r, done or steps >= 5000, False)), LIMIT, "after 5000"),
     (timed_corridor(noisy_timeout), LIMIT, "after 9 steps.*truncated=True"),
+    (corridor(finish=lambda *_: (0, False, True)), LIMIT, "every step"),
+    (corridor(step=lambda self, action: (0, 0, False, False, None)), API, "None as its info"),
     (Orchard(), "no hidden state", "hides apples"),
 ]
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import gymnasium as gym
@@ -309,3 +310,25 @@ def test_a_cached_function_may_compute_but_not_draw():
     with pytest.raises(sg.TabulateError, match="draws .* and is cached"):
         sg.tabulate(corridor(finish=lambda env, reward, done: (prize(env.x), done, False)))
     assert price.cache_info().currsize == prize.cache_info().currsize == 0
+
+
+def test_reading_a_defaultdict_adds_no_states(monkeypatch):
+    monkeypatch.setattr(exploration, "MAX_STATES", 5)
+    env = corridor(finish=lambda env, reward, done: (env.prices[env.x], done, False))
+    env.prices = defaultdict(lambda: -1.0, {4: 10.0})
+    assert (sg.tabulate(env).P, env.prices) == (PLAIN, {4: 10.0})
+
+
+def test_grids_where_discrete_was_declared_are_numbered_as_found():
+    env = gym.wrappers.TransformObservation(Corridor(), lambda x: np.eye(20)[x], None)
+    with pytest.warns(UserWarning, match="numbered as found"):
+        table = sg.tabulate(env)
+    assert (table.P, table.describe(2)) == (PLAIN, "all 0 but 1 at [2]")
+
+
+def test_a_long_value_is_shown_where_it_differs():
+    def begin(env):
+        env.board = [[1] * 40 for _ in range(2)]
+
+    with pytest.raises(sg.TabulateError, match=r"board\[1\]\[39\] = 1, and one with .*= unset"):
+        sg.tabulate(coin_corridor(begin, lambda env: len(env.board[1]) > 39 and env.board[1].pop()))

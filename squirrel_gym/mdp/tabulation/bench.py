@@ -40,9 +40,10 @@ class Bench:
         self.render_mode = self.env.render_mode  # the env has none while it is borrowed
         self.step_limit: int | None = min(limits, default=None)
 
-    def reset(self, **seed: int) -> Any:
-        options = {} if self._options is None else {"options": deepcopy(dict(self._options))}
-        return self.env.reset(**seed, **options)  # type: ignore[arg-type]
+    def reset(self, **arguments: Any) -> Any:
+        if self._options is not None:
+            arguments["options"] = deepcopy(dict(self._options))
+        return self.env.reset(**arguments)
 
     @contextmanager
     def borrowed(self, render_mode: str | None = None) -> Iterator[Survey]:

@@ -73,6 +73,8 @@ class _Claim:
 
     def _compare(self, explorer: Explorer) -> Verdict:
         graph, straying = explorer.explore(), None
+        if misfit := explorer.runner.observations.misfit:
+            return Verdict(misfit)
         for situation, rows in graph.rows.items():
             for action, row in enumerate(rows):
                 pair = situation.observation * self._table.n_actions + action

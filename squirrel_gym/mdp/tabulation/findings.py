@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import combinations
+from typing import Any
 
 from .errors import CarryOverError, HiddenStateError, TooLargeError
 from .graph import Situation
 from .likeness import Where, behaviour, chances
 from .runner import Rows, Runner
+from .texts import entries
 
-_Fields = dict[str, tuple[Hashable, str]]
+_Fields = dict[str, tuple[Hashable, Any]]
 _MOST_COMPARED, _MOST_SAMPLED, _MOST_NAMED = 40, 300, 3
 
 
@@ -28,15 +30,25 @@ def hidden_state(
     first, second = min(pairs, key=lambda pair: len(_varying(map(fields.__getitem__, pair))))
     names = list(_varying([fields[first], fields[second]]))
 
-    def show(situation: Situation) -> str:
-        return ", ".join(f"{n} = {fields[situation].get(n, (0, 'unset'))[1]}" for n in names)
-
+    ignored = " or ".join(sorted(runner.memory.ignored))
+    one, other = _differences(runner, names, first, second)
     return HiddenStateError(
         f"the observation of {runner.name} hides {' and '.join(names) or 'part of its state'}. Two "
         f"situations both look like {runner.observations.texts[first.observation]}: one with "
-        f"{show(first)}, and one with {show(second)}. "
+        f"{one}, and one with {other}. "
         f"{_contrast(runner, alike[first], alike[second], where)}"
+        + (f" The cause may also be {ignored}, which is ignored." if ignored else "")
     )
+
+
+def _differences(runner: Runner, names: list[str], *pair: Situation) -> list[str]:
+    def texts(situation: Situation) -> dict[str, str]:
+        fields = _fields(runner, situation)
+        return dict(each for n in names if n in fields for each in entries(n, fields[n][1]))
+
+    first, second = both = list(map(texts, pair))
+    shown = [name for name in first | second if first.get(name) != second.get(name)] or list(first)
+    return [", ".join(f"{n} = {each.get(n, 'unset')}" for n in shown[:4]) for each in both]
 
 
 def _contrast(runner: Runner, first: Rows, second: Rows, where: Where) -> str:
@@ -92,7 +104,7 @@ def _ignoring(names: list[str]) -> str:
 
 
 def _fields(runner: Runner, situation: Situation) -> _Fields:
-    clocks = {name: (value, str(value)) for name, value in runner.clocks(situation.time).items()}
+    clocks = {name: (value, value) for name, value in runner.clocks(situation.time).items()}
     return runner.memory.fields(runner.snapshots[situation.inner]) | clocks
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from ..spaces import Numbering, numbering
 from ..table import check_size
 from .namespaces import attributes
-from .snapshot import text_of
 from .survey import PLAIN
+from .texts import text_of
 
 
 class Observations:
@@ -23,11 +23,18 @@ class Observations:
             listed = numbering(space)
             check_size("", listed.size, n_actions)
             self.numbering = listed
+        #: Says so if the space does not even hold the first observation, and is disregarded.
+        self.misfit: str | None = None
         self.numbers: dict[Hashable, int] = {}
         self.texts: dict[int, str] = {}
 
     def number(self, observation: Any) -> int:
         key = observation_key(observation)
+        if self.numbering and not self.numbers:
+            try:
+                self.numbering.index(observation)
+            except ValueError as error:  # such as a grid, where Discrete(16) was declared
+                self.numbering, self.misfit = None, f"the observation {error}"
         if (number := self.numbers.get(key)) is None:
             number = self.numbering.index(observation) if self.numbering else len(self.numbers)
             self.numbers[key] = number

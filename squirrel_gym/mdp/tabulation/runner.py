@@ -26,10 +26,12 @@ from .observations import Observations
 from .script import Branches, Script
 from .snapshot import Aside, Field, Memory, Role, Snapshot
 from .stand_ins import Clock, ClockRead, Horizon, Seen
+from .texts import text_of
 from .uniform import Interval
 
 # A look at the constants may cost this many microseconds for each run.
 _WATCH_COST = 40
+_WIDEN = "Return an element of observation_space, or declare a space that holds this one"
 
 
 class Outcome(NamedTuple):
@@ -162,7 +164,8 @@ class Runner:
             mask = self._masks.get(inner)
             if mask is not None and not mask[action]:
                 raise _Illegal from None
-            state = ", ".join(f"{k} = {v}" for k, (_, v) in self.memory.fields(before).items())
+            fields = self.memory.fields(before).items()
+            state = ", ".join(f"{name} = {text_of(value)}" for name, (_, value) in fields)
             where = f"for action {self.actions.element(action)}" + f" with {state}" * bool(state)
             raise BadStepError(f"{error}, {where}") from error.__cause__
 
@@ -205,7 +208,7 @@ class Runner:
         try:
             number = self.observations.number(observation)
         except ValueError as error:
-            raise BadObservationError(f"the observation {error}") from None
+            raise BadObservationError(f"the observation {error}. {_WIDEN}") from None
         inner = self._numbers.setdefault(after.key, len(self.snapshots))
         if inner == len(self.snapshots):
             self.snapshots.append(after)

@@ -8,6 +8,7 @@ import enum
 import gc
 import operator
 import pickle
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from ...containers import refill
 from .errors import TabulateError
 from .generators import GENERATOR_TYPES, Scripted, set_state, state_of
 from .namespaces import ABSENT, Cell, Entries, Namespace, attributes, write_all
-from .stand_ins import Clock, Counted, Unseen, reading
+from .stand_ins import Clock, Consulted, Counted, Unseen, reading
 from .survey import (
     CONTAINERS,
     PLAIN,
@@ -39,15 +40,15 @@ Field = tuple[Any, ...]
 
 _MOST_DEPTH, _MOST_NAMED_ENTRIES = 4, 20
 # `is None`, `is True` and the like would not notice a stand-in, so such values never get one.
-_HIDEABLE = (PLAIN - {bool, np.bool_, type(None)}) | {tuple, np.ndarray, *CONTAINERS}
-_STAND_INS = Unseen, Counted, Clock, Uniform
+_HIDEABLE = (PLAIN - {bool, np.bool_, type(None)}) | {tuple, defaultdict, np.ndarray, *CONTAINERS}
+_STAND_INS = Unseen, Consulted, Counted, Clock, Uniform
 
 
 class Role(enum.Enum):
     """A field has each role in turn, until the env's code stops proving it wrong."""
 
     UNSEEN = enum.auto()
-    #: A step counter, or a list of which only the length is looked at.
+    #: A step counter, a list that is only measured, or a defaultdict that is only indexed.
     CLOCK = enum.auto()
     STATE = enum.auto()
 
@@ -105,8 +106,8 @@ class Memory:
         """The state now. A field that holds a stand-in keeps the value that it had `before`."""
         return Camera(self, before).snapshot()
 
-    def fields(self, snapshot: Snapshot) -> dict[str, tuple[Hashable, str]]:
-        """The key and the text of each field that is part of the state."""
+    def fields(self, snapshot: Snapshot) -> dict[str, tuple[Hashable, Any]]:
+        """The key and the value of each field of the state. The values last until the next run."""
         snapshot.restore()
         camera = Camera(self, None)
         camera.fields = {}
@@ -127,7 +128,7 @@ class Camera:
         self._candidates: list[tuple[Namespace, str, Field, Any]] = []
         self._root: Field = ()
         self._size = 0
-        self.fields: dict[str, tuple[Hashable, str]] | None = None
+        self.fields: dict[str, tuple[Hashable, Any]] | None = None
 
     def snapshot(self) -> Snapshot:
         namespaces, key = self._memory.survey.namespaces, []
@@ -140,14 +141,13 @@ class Camera:
             key.append(self._field(namespace, name, self._root, value))
         asides = []
         for namespace, name, field, value in self._candidates:
-            if aside := self._set_aside(namespace, name, field, value):
-                asides.append(aside)
-                if type(log := aside.stand_in) is Counted:
-                    key.append(self._noted(field, f"{len(log)} items", len(log)))
-                    self._undo.append((setattr, log, "length", len(log)))
-                if aside.value is not value:
-                    self._undo.append((namespace.write, name, aside.value))
-            elif not self._memory.is_ignored(field):
+            if self._memory.is_ignored(field):
+                self._save_only(value)
+            elif kept_and_stand_in := self._set_aside(field, value):
+                asides.append(aside := Aside(namespace, name, field, *kept_and_stand_in))
+                self._undo.append((namespace.write, name, aside.value))
+                key.append(self._what_shows(aside))
+            else:
                 key.append((field, self._noted(field, value, self.freeze(value))))
         return Snapshot(tuple(key), self._undo, asides, self._generators, self._size)
 
@@ -167,35 +167,49 @@ class Camera:
         if self.fields is not None:
             label = self._memory.label(field)
             if not any(other.startswith(f"{label}.") for other in self.fields):
-                self.fields[label] = key, text_of(value)
+                self.fields[label] = key, value
         return key
 
-    def _set_aside(self, namespace: Namespace, name: str, field: Field, value: Any) -> Aside | None:
-        """None if it is ignored, or if the state holds the very same object."""
-        kind, is_ignored = type(value), self._memory.is_ignored(field)
-        if self._memory.roles.get(field) is Role.CLOCK and not is_ignored:
-            if kind is Counted:
-                return Aside(
-                    namespace, name, field, self._earlier(field), Counted(field, len(value))
-                )
-            if kind is list and id(value) not in self._met and id(value) not in self._constant:
-                self._save_only(value)
-                return Aside(namespace, name, field, value, Counted(field, len(value)))
-            if kind is Unseen:
-                hash(value)
-            return Aside(namespace, name, field, reading(value), None)
-        if kind in _STAND_INS and not is_ignored:
-            owns_parts = kind not in (Unseen, Counted) or value._owns_parts
-            return Aside(namespace, name, field, self._earlier(field), Unseen(field, owns_parts))
+    def _set_aside(self, field: Field, value: Any) -> tuple[Any, Unseen | None] | None:
+        """The value to keep, and its stand-in. None if the state holds the very same object."""
+        kind = type(value)
+        if kind in (Counted, Consulted) and value._field != field:
+            hash(value)  # it could now be changed under another name, so it objects
+        if self._memory.roles.get(field) is Role.CLOCK:
+            return self._set_clock_aside(field, value)
+        if kind in _STAND_INS:
+            return self._earlier(field), Unseen(field, kind is not Unseen or value._owns_parts)
         if kind in PLAIN:
-            return None if is_ignored else Aside(namespace, name, field, value, Unseen(field, True))
-        itself = id(root_of(value) if kind is np.ndarray else value)
-        if not is_ignored and (itself in self._met or itself in self._constant):
-            return None
-        owns_parts = self._save_only(value)
-        return (
-            None if is_ignored else Aside(namespace, name, field, value, Unseen(field, owns_parts))
-        )
+            return value, Unseen(field, True)
+        return None if self._is_held(value) else (value, Unseen(field, self._save_only(value)))
+
+    def _set_clock_aside(self, field: Field, value: Any) -> tuple[Any, Unseen | None]:
+        kind = type(value)
+        if kind is Unseen:
+            hash(value)  # it objects
+        if kind is Consulted:
+            return value.entries, value
+        if kind is Counted:
+            return self._earlier(field), Counted(field, len(value))
+        if Consulted.suits(value) and not self._is_held(value):
+            return value, Consulted(field, value)
+        if kind is list and not self._is_held(value):
+            self._save_only(value)
+            return value, Counted(field, len(value))
+        return reading(value), None
+
+    def _what_shows(self, aside: Aside) -> Hashable:
+        """As much of the field as its stand-in lets the env see."""
+        if type(log := aside.stand_in) is Counted:
+            self._undo.append((setattr, log, "length", len(log)))
+            return self._noted(aside.field, f"{len(log)} items", len(log))
+        if type(log) is Consulted:
+            return self._noted(aside.field, aside.value, self.freeze(aside.value))
+        return None
+
+    def _is_held(self, value: Any) -> bool:
+        itself = id(root_of(value) if type(value) is np.ndarray else value)
+        return itself in self._met or itself in self._constant
 
     def _earlier(self, field: Field) -> Any:
         asides = self._before.asides if self._before else ()
@@ -333,10 +347,3 @@ def holds_iterator(label: str, iterator: object) -> str:
         f"{label} holds a {type(iterator).__name__}, which cannot be wound back. Keep a list and "
         f"an index instead or, if it changes no outcome, pass ignore=[{label!r}]"
     )
-
-
-def text_of(value: Any, most: int = 80) -> str:
-    """A value on one short line, without NumPy's type names."""
-    with np.printoptions(legacy="1.25", threshold=30):
-        text = " ".join(repr(value.tolist() if isinstance(value, np.ndarray) else value).split())
-    return text if len(text) <= most else f"{text[: most - 3]}..."

@@ -6,6 +6,7 @@ One that only counts steps and is compared with bounds acts alike until the next
 
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, NoReturn
@@ -86,6 +87,28 @@ class Counted(Unseen):
         return self.length
 
     __add__ = __radd__ = __mul__ = __rmul__ = __setitem__ = Unseen._seen
+
+
+class Consulted(Unseen):
+    """A defaultdict that is only indexed. That adds keys to it, but never changes an answer."""
+
+    __slots__ = ("entries",)
+
+    def __init__(self, field: object, entries: Any) -> None:
+        super().__init__(field, owns_parts=False)
+        self.entries = entries
+
+    @staticmethod
+    def suits(value: Any) -> bool:
+        factory: Any = value.default_factory if type(value) is defaultdict else None
+        code = getattr(factory, "__code__", None)
+        is_constant = code is not None and not (code.co_names or code.co_freevars)
+        return (factory in (int, float, bool) or is_constant) and isinstance(factory(), Real)
+
+    def __getitem__(self, key: object) -> Any:  # type: ignore[override]
+        return self.entries[key] if key in self.entries else self.entries.default_factory()
+
+    __setitem__ = clear = copy = get = __or__ = __ror__ = Unseen._seen
 
 
 class Horizon:

@@ -1,5 +1,6 @@
 """Working out an env's table."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -59,13 +60,14 @@ def tabulate(
     require_env(source)
     bench = Bench(source, reset_options)
 
-    def assemble(explorer: Explorer) -> TabulatedEnv:
+    def assemble(explorer: Explorer) -> tuple[TabulatedEnv, str | None]:
         runner = explorer.runner
         assembly = Assembly(runner, explorer.explore(reveal), reveal)
-        return TabulatedEnv.of(bench, assembly, runner.observations, runner.snapshots)
+        table = TabulatedEnv.of(bench, assembly, runner.observations, runner.snapshots)
+        return table, runner.observations.misfit
 
     try:
-        table = exploring(bench, assemble, ignore=ignore, progress=progress)
+        table, misfit = exploring(bench, assemble, ignore=ignore, progress=progress)
         steps = min(max(10 * len(table.table.next_state), _FEWEST_REAL_STEPS), _MOST_REAL_STEPS)
         start, limit = table.initial_state_distrib, table.step_limit
         witness = Witness(bench, table.table, table.number, table.looks, start, limit)
@@ -79,4 +81,6 @@ def tabulate(
         raise
     except TabulateError as error:
         raise type(error)(f"cannot tabulate {bench.name}: {error}") from error.__cause__
+    if misfit:
+        warnings.warn(f"{bench.name}: {misfit}, so states are numbered as found", stacklevel=2)
     return table

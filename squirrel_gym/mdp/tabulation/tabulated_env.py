@@ -9,7 +9,8 @@ from ..table_env import TableEnv
 from .assembly import Assembly
 from .bench import Bench
 from .observations import Observations, observation_key
-from .snapshot import Snapshot, text_of
+from .snapshot import Snapshot
+from .texts import text_of
 
 
 class TabulatedEnv(TableEnv):

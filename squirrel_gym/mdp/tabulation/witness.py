@@ -10,7 +10,7 @@ import numpy as np
 from ..spaces import numbering
 from ..table import Flags, Floats, Integers, Table
 from .bench import Bench
-from .snapshot import text_of
+from .texts import text_of
 
 _LONGEST_EPISODE = 20_000
 # If the table is right, a count is this unlikely once in 10^13 times (Chernoff's bound).
