@@ -117,3 +117,11 @@ def test_it_draws_through_its_source_and_a_copy_is_only_a_table():
         env.step(2)
     assert table.render() == lake.render()
     assert b"frozen_lake" not in pickle.dumps(table)
+
+
+def test_a_fickle_passenger_is_hidden_state():
+    taxi = gym.make("Taxi-v4", fickle_passenger=True)
+    with pytest.raises(sg.TabulateError, match=r"hides fickle_step\."):
+        sg.tabulate(taxi)
+    # From backward induction over Taxi's P and its rule for changing the destination.
+    assert ceiling_of(sg.tabulate(taxi, reveal=True)) == pytest.approx(8.38)

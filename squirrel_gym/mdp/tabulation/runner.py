@@ -29,8 +29,6 @@ from .stand_ins import Clock, ClockRead, Horizon, Seen
 from .texts import text_of
 from .uniform import Interval
 
-# A look at the constants may cost this many microseconds for each run.
-_WATCH_COST = 40
 _WIDEN = "Return an element of observation_space, or declare a space that holds this one"
 
 
@@ -80,7 +78,7 @@ class Runner:
         #: Each clock's value after a reset, and what a step adds to it.
         self._firsts: dict[Field, Any] = {}
         self._paces: dict[Field, Any] = {}
-        self._runs = self.size = 0
+        self.size = 0
         memory.survey.restore()
         self.fresh = memory.take()
 
@@ -169,9 +167,9 @@ class Runner:
             where = f"for action {self.actions.element(action)}" + f" with {state}" * bool(state)
             raise BadStepError(f"{error}, {where}") from error.__cause__
 
-    def watch(self) -> None:
+    def watch(self, is_thorough: bool = True) -> None:
         """Raise `Revised` if what was taken for a constant has changed."""
-        if self.memory.notice_changes():
+        if self.memory.notice_changes(is_thorough):
             raise Revised
 
     def _stand_ins(
@@ -240,9 +238,7 @@ class Runner:
             self.watch()
             self._blame_stand_ins(before, stand_ins, script, call)
             raise self._explained(error, method) from error
-        self._runs += 1
-        if self._runs < 100 or not self._runs % (1 + self.memory.constants.cost // _WATCH_COST):
-            self.watch()
+        self.watch(is_thorough=False)
         return outcome
 
     def _call(

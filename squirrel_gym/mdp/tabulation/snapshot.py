@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...containers import refill
+from .constants import Constants
 from .errors import TabulateError
 from .generators import GENERATOR_TYPES, Scripted, set_state, state_of
 from .namespaces import ABSENT, Cell, Entries, Namespace, attributes, write_all
@@ -23,7 +24,6 @@ from .stand_ins import Clock, Consulted, Counted, Unseen, reading
 from .survey import (
     CONTAINERS,
     PLAIN,
-    Constants,
     Survey,
     Variable,
     copy_of,
@@ -95,10 +95,10 @@ class Memory:
         name = field[-1] if len(field) > 1 else field[0].name
         return bool(self.ignored) and not self.ignored.isdisjoint((name, self.label(field)))
 
-    def notice_changes(self) -> bool:
+    def notice_changes(self, is_thorough: bool) -> bool:
         """Whether a variable that was taken for a constant has changed."""
-        if changed := self.constants.changed():
-            self.changing += dict.fromkeys(changed)
+        if changed := self.constants.changed(is_thorough):
+            self.changing += changed
             self.constants = Constants(self.survey, self.changing)
         return bool(changed)
 

@@ -4,7 +4,6 @@ import array
 import enum
 import gc
 import io
-import operator
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -18,7 +17,6 @@ from numpy.typing import NDArray
 
 from ...containers import refill
 from ...user_code.tracebacks import is_library_file
-from .errors import Signal
 from .generators import GENERATOR_TYPES, Scripted, set_state, state_of
 from .namespaces import (
     ABSENT,
@@ -58,19 +56,6 @@ class Parts(NamedTuple):
     arrays: dict[int, tuple[NDArray[Any], bytes]]
     generators: dict[int, tuple[Any, Any]]
     iterators: list[object]
-
-    def have_changed(self) -> bool:
-        return any(differ(*each) for each in self.containers.values()) or any(
-            each.tobytes() != saved for each, saved in self.arrays.values()
-        )
-
-
-def differ(now: Any, saved: Any) -> bool:
-    """Comparing skips the items that are the same object, so it is quick if nothing changed."""
-    try:
-        return bool(now != saved)
-    except (Exception, Signal):  # it holds another array, or a stand-in
-        return True
 
 
 def holds_no_state(value: object) -> bool:
@@ -281,41 +266,3 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
-
-
-class Constants:
-    """All that is not known to change. It is watched, since the next step may prove otherwise."""
-
-    def __init__(self, survey: Survey, changing: Iterable[Variable]) -> None:
-        self._survey, self._changing = survey, set(changing)
-        self._variables = [each for each in survey.variables() if each not in self._changing]
-        every = {id(parts): parts for parts in map(survey.parts, self._variables)}.values()
-        containers = {key: each for parts in every for key, each in parts.containers.items()}
-        arrays = {key: each for parts in every for key, each in parts.arrays.items()}
-        self.ids = containers.keys() | arrays.keys()
-        self._containers = [[each[side] for each in containers.values()] for side in (0, 1)]
-        self._arrays = list(arrays.values())
-        self._readers = [namespace.read for namespace in survey.namespaces]
-        self._expected = [dict(values) for values in survey.values]
-        #: Roughly the microseconds that a look takes.
-        self.cost = (
-            len(self._readers)
-            + sum(2 + len(each) for each in self._containers[0]) // 100
-            + sum(len(saved) for _, saved in self._arrays) // 5000
-        )
-
-    def changed(self) -> list[Variable]:
-        now = list(map(operator.call, self._readers))
-        for number, name in self._changing:
-            now[number][name] = self._expected[number][name] = None
-        if not (differ(now, self._expected) or differ(*self._containers)) and all(
-            each.tobytes() == saved for each, saved in self._arrays
-        ):
-            return []
-        rebound = [
-            Variable(number, name)
-            for number, (values, expected) in enumerate(zip(now, self._expected, strict=True))
-            for name in values | expected
-            if differ([values.get(name, ABSENT)], [expected.get(name, ABSENT)])
-        ]
-        return rebound + [v for v in self._variables if self._survey.parts(v).have_changed()]
