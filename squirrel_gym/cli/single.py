@@ -146,7 +146,7 @@ def _print_maps(optimum: "Optimum") -> None:
 
 
 def _score_facts(score: "Score") -> dict[str, str]:
-    from ..reports.numbers import number, share, with_interval
+    from ..numerals import number, share, with_interval
 
     kind = "exact" if score.exact else f"sampled, as {score.why_sampled}"
     return {

@@ -12,7 +12,7 @@ from ..mdp.problem import Problem
 from ..mdp.solving import Solution
 from ..mdp.table import ROUNDING, Flags, Integers, Table
 from ..mdp.tabulation.tabulated_env import TabulatedEnv
-from .numbers import number, share
+from ..numerals import number, share
 from .routes import Route, likeliest_route
 
 _LONGEST_LOOP_SHOWN = 12

@@ -13,6 +13,7 @@ from ..kit.schedules import Schedule
 from ..mdp.evaluation import ceiling
 from ..mdp.making import EnvLike
 from ..mdp.table import Floats
+from ..numerals import number
 from ..studies.outcomes import bin_starts
 from ..studies.results import Results, rankings
 from ..studies.samples import Sample
@@ -20,7 +21,6 @@ from ..training.checkpoints import EPISODE, EPSILON, RETURN
 from ..training.runs import Run
 from ..validation import check_names
 from .figures import COLOURS, NothingToPlot, new_figure, short, styled, write_values
-from .numbers import number
 from .sources import Source, chosen_env, problem_of
 from .wording import by_env
 

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from .numbers import number
+from ..numerals import number
 
 Arguments = ParamSpec("Arguments")
 

@@ -18,13 +18,13 @@ from ..mdp.making import EnvLike
 from ..mdp.policies import sample_episodes
 from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
+from ..numerals import number
 from ..studies.caller import left_as_given
 from ..studies.results import TEST_EPISODES
 from ..training.runs import Run
 from ..validation import check_integer
 from .audit import layers_on_route
 from .figures import COLOURS, NothingToPlot, new_figure, styled, write_values
-from .numbers import number
 from .remaking import LookAlike
 from .sources import Learned, Source, learned
 

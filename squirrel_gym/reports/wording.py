@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ..numerals import number, share, with_interval
 from ..studies.results import Results
 from ..studies.samples import Sample
 from ..studies.statistics import MIN_SEEDS, Difference, Interval
-from .numbers import number, share, with_interval
 
 HEADINGS = {
     "agent": "Agent",

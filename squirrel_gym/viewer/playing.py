@@ -12,9 +12,9 @@ from ..mdp.evaluation import ceiling
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution, solve
 from ..mdp.tabulation.tabulated_env import TabulatedEnv
+from ..numerals import number
 from ..render.canvas import Frame
 from ..render.window import REFRESH_SECONDS, Window
-from ..reports.numbers import number
 from .stage import Stage
 
 KEYS = "arrows: move, H: best move, R: restart, Q: quit"

@@ -10,7 +10,7 @@ from PIL import Image
 from support import custom
 
 import squirrel_gym as sg
-from squirrel_gym.reports.numbers import number
+from squirrel_gym.numerals import number
 
 NASTY = '=1+1 <script>alert("$x^$")</script>'
 
