@@ -29,6 +29,8 @@ _MODULES = {
     "maze.layout": ("MazeError",),
     "maze.rules": ("Event",),
     "mdp.evaluation": ("Score", "evaluate"),
+    "mdp.greedy": ("greedy_policy",),
+    "mdp.planning": ("policy_iteration", "policy_values", "value_iteration"),
     "mdp.solving": ("ConvergenceError", "Solution", "solve"),
     "mdp.spaces": ("numbering",),
     "mdp.table_env": ("TableEnv",),
@@ -62,6 +64,10 @@ if TYPE_CHECKING:
     from .maze.rules import Event as Event
     from .mdp.evaluation import Score as Score
     from .mdp.evaluation import evaluate as evaluate
+    from .mdp.greedy import greedy_policy as greedy_policy
+    from .mdp.planning import policy_iteration as policy_iteration
+    from .mdp.planning import policy_values as policy_values
+    from .mdp.planning import value_iteration as value_iteration
     from .mdp.solving import ConvergenceError as ConvergenceError
     from .mdp.solving import Solution as Solution
     from .mdp.solving import solve as solve

@@ -151,12 +151,20 @@ def push_forward(
     chance: Floats,
     steps: int,
     negligible: float,
-) -> tuple[float, float, float]:
+    discount: float,
+    gamma: float,
+    rewards: Floats,
+    earned: Floats,
+) -> tuple[float, float, float, float]:
     """Advance `chance`, the probability of being in each state, by `steps` steps of `policy`.
 
-    Returns the expected reward, successes and steps taken meanwhile. Only states that can be
-    occupied are visited, so one path through a huge maze costs no more than its length. A chance
-    of `negligible` or less is dropped.
+    Returns the expected reward (worth `discount` in the first step), successes and steps taken
+    meanwhile. Only states that can be occupied are visited, so one path through a huge maze costs
+    no more than its length. A chance of `negligible` or less is dropped.
+
+    Unless it is empty, `earned` holds the mean return so far in each state, and then the mean and
+    the chance of all finished episodes. Whenever two shares of episodes meet, the gap between their
+    means adds to the variance of the return, which is returned last.
     """
     n_states, n_actions = policy.shape
     occupied, n_occupied = np.empty(n_states, np.uint32), 0
@@ -165,11 +173,14 @@ def push_forward(
     for state in range(n_states):
         reached[n_reached] = state
         n_reached += chance[state] > 0
-    reward = successes = length = 0.0
+    reward = successes = length = variance = 0.0
+    spreads, had = len(earned) > 0, np.zeros(n_states if len(earned) else 0)
     for _ in range(steps):
         n_occupied, n_reached = n_reached, 0
         for i in range(n_occupied):
             occupied[i], held[i], chance[reached[i]] = reached[i], chance[reached[i]], 0.0
+            if spreads:
+                had[i] = earned[occupied[i]]
         for i in range(n_occupied):
             length += held[i]
             for action in range(n_actions):
@@ -177,15 +188,24 @@ def push_forward(
                 if weight == 0:
                     continue
                 pair = np.uint64(occupied[i] * n_actions + action)
-                reward += weight * expected_reward[pair]
+                reward += discount * weight * expected_reward[pair]
                 for outcome in range(offsets[pair], offsets[pair + np.uint64(1)]):
                     share, target = weight * probability[outcome], next_state[outcome]
+                    if spreads and share > negligible:
+                        place = n_states if terminated[outcome] else np.int64(target)
+                        before = earned[n_states + 1] if terminated[outcome] else chance[target]
+                        total, part = had[i] + discount * rewards[outcome], share / (before + share)
+                        gap = total - earned[place]
+                        variance += before * part * gap * gap
+                        earned[place] = earned[place] + part * gap if before else total
+                        earned[n_states + 1] += share if terminated[outcome] else 0.0
                     if terminated[outcome]:
                         successes += share if goals[target] else 0.0
                     elif share > negligible:
                         reached[n_reached] = target
                         n_reached += chance[target] == 0
                         chance[target] += share
+        discount *= gamma
         if n_reached == 0:
             break
-    return reward, successes, length
+    return reward, successes, length, variance

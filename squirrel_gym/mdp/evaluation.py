@@ -6,26 +6,32 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..validation import check_integer
+from ..display import Overview, Shown
+from ..numerals import number, share, with_interval
+from ..validation import check_integer, check_number
 from .backups import Backups, passes_at_once, push_forward
 from .making import EnvLike, as_problem
-from .policies import as_probabilities, sample_episodes
+from .policies import NotATable, Policy, as_probabilities
 from .problem import Problem
-from .table import Table
+from .reading import own_env, read_policy
+from .sampling import sample_episodes
+from .table import Floats, Table
 
-# For each table, by step limit and start.
-_ceilings: WeakKeyDictionary[Table, dict[tuple[int, bytes], float]] = WeakKeyDictionary()
+# For each table, by step limit, start and gamma.
+_ceilings: WeakKeyDictionary[Table, dict[tuple[int, bytes, float], float]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Score:
-    """What a policy earns, undiscounted, within `step_limit` steps.
+@dataclass(frozen=True, repr=False)
+class Score(Shown):
+    """What a policy earns within `step_limit` steps, discounted by `gamma`.
 
-    `ceiling` is the highest mean return of any policy. A sampled score has none; it has a 95%
-    `interval` for its mean return, and says `why_sampled`. `success_rate` is None if unknown.
+    `ceiling` is the highest mean return of any policy, and `std_return` the standard deviation of
+    one episode's return. A sampled score has a 95% `interval` for its mean return, and says
+    `why_sampled`. `success_rate` and `ceiling` are None if unknown.
     """
 
     mean_return: float
@@ -36,21 +42,41 @@ class Score:
     step_limit: int
     interval: tuple[float, float] | None = None
     why_sampled: str | None = None
+    std_return: float = math.nan
+    gamma: float = 1.0
+
+    def facts(self) -> dict[str, str]:
+        """Its figures, in words."""
+        kind = "exact" if self.exact else f"sampled, as {self.why_sampled}"
+        return {
+            "return": f"{with_interval(self.mean_return, self.interval)} ({kind})",
+            "spread": f"{number(self.std_return)} (standard deviation of an episode's return)",
+            "ceiling": number(self.ceiling),
+            "success": share(self.success_rate),
+            "length": f"{number(self.mean_length)} steps, within a limit of {self.step_limit:,}",
+        }
+
+    def _overview(self) -> Overview:
+        return Overview("Score" + f" for gamma {self.gamma:g}" * (self.gamma < 1), self.facts())
 
 
 def evaluate(
-    policy: ArrayLike,
-    env: EnvLike,
+    policy: Any,
+    env: EnvLike | None = None,
     *,
+    gamma: float = 1.0,
     episodes: int = 1000,
     seed: int = 0,
     reset_options: Mapping[str, Any] | None = None,
 ) -> Score:
-    """Score a policy exactly or, where the env has no table to trust, by sampling episodes.
+    """Score a policy exactly or, where there is no table to trust, by sampling episodes.
 
     Args:
-        policy: An action for each state, or one row of probabilities per state.
-        env: An id, `file.py:Class`, `module:Class` or an instance.
+        policy: An array with an action, or a row of probabilities, for each state; a Run, a
+            Solution or a trained agent; a dict or a function from observation to action; or
+            `greedy_policy(q)`.
+        env: An id, `file.py:Class`, `module:Class` or an instance. A Run knows its own.
+        gamma: The discount of the return and of the ceiling.
         episodes: How many episodes a sampled score rests on.
         seed: Seeds those episodes.
         reset_options: Given to every `reset` as its `options`. The score is then sampled, unless
@@ -58,13 +84,26 @@ def evaluate(
 
     Returns:
         The policy's `Score`.
+
+    Example:
+        >>> round(sg.evaluate(sg.solve("FrozenLake-v1"), "FrozenLake-v1").success_rate, 3)
+        0.74
     """
     episodes, seed = check_integer("episodes", episodes, 2), check_integer("seed", seed, 0)
-    problem = as_problem(env, reset_options)
-    if problem.why_stepped:
-        return _sampled_score(policy, problem, episodes, seed)
-    total, success_rate, length, _ = expect(policy, problem)
-    return Score(total, success_rate, length, ceiling(problem), True, problem.step_limit)
+    gamma = check_number("gamma", gamma, 0, 1)
+    if isinstance(policy, str | gym.Env) and not isinstance(env, str | gym.Env | None):
+        raise TypeError("the policy comes first, and then the env")
+    problem = as_problem(own_env(policy, env), reset_options)
+    policy = read_policy(policy, problem)
+    if reason := problem.why_stepped:
+        return _sampled_score(policy, problem, episodes, seed, gamma, reason)
+    try:
+        rows = policy.rows
+    except NotATable as error:
+        return _sampled_score(policy, problem, episodes, seed, gamma, str(error))
+    expected = _push(rows, problem, gamma, np.zeros(len(rows) + 2))
+    top, spread = ceiling(problem, gamma), math.sqrt(expected.variance)
+    return Score(*expected[:3], top, True, problem.step_limit, std_return=spread, gamma=gamma)
 
 
 class Expectation(NamedTuple):
@@ -73,54 +112,74 @@ class Expectation(NamedTuple):
     mean_length: float
     #: The chance that the episode is still going at the step limit.
     unfinished: float
+    #: Of the return; NaN unless it was asked for.
+    variance: float
 
 
 def expect(policy: ArrayLike, problem: Problem) -> Expectation:
     """What the table says of `policy` within the step limit."""
+    rows = as_probabilities(policy, problem.table.n_states, problem.table.n_actions)
+    return _push(rows, problem, 1.0, np.zeros(0))
+
+
+def _push(rows: Floats, problem: Problem, gamma: float, earned: Floats) -> Expectation:
+    """`earned` is as for `push_forward`."""
     table, goals, limit = problem.table, problem.goals, problem.step_limit
-    rows = as_probabilities(policy, table.n_states, table.n_actions)
     outcomes = table.offsets, table.next_state, table.probability, table.terminated
     counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
-    chance, total, successes, length = problem.start.copy(), 0.0, 0.0, 0.0
-    batch, rewards = passes_at_once(table), table.expected_reward
+    chance, sums, batch = problem.start.copy(), np.zeros(4), passes_at_once(table)
     # A chance costs time to follow, so drop it once even the largest reward cannot make it count.
     negligible = 1e-24 * table.smallest_reward / max(table.smallest_reward, table.reward_size.max())
     for done in range(0, limit, batch):
         steps = min(batch, limit - done)
-        part = push_forward(*outcomes, rewards, counted, rows, chance, steps, float(negligible))
-        total, successes, length = total + part[0], successes + part[1], length + part[2]
+        start = table.expected_reward, counted, rows, chance, steps, float(negligible)
+        sums += push_forward(*outcomes, *start, gamma**done, gamma, table.reward, earned)
         if steps == batch and not chance.any():
             break
+    total, successes, length, variance = sums.tolist()
     success_rate = None if goals is None else min(successes, 1.0)
-    return Expectation(total, success_rate, length, float(chance.sum()))
+    variance = variance + _variance_at_the_end(chance, earned) if len(earned) else math.nan
+    return Expectation(total, success_rate, length, float(chance.sum()), variance)
 
 
-def ceiling(problem: Problem) -> float:
+def _variance_at_the_end(chance: Floats, earned: Floats) -> float:
+    """That among the mean returns of the finished episodes and of those still in each state."""
+    weights = np.append(chance, earned[-1])
+    means, weights = earned[:-1][weights > 0], weights[weights > 0]
+    gaps = means - means[0]
+    return float(weights @ (gaps - np.average(gaps, weights=weights)) ** 2)
+
+
+def ceiling(problem: Problem, gamma: float = 1.0) -> float:
     """The highest mean return within the step limit, by backward induction."""
-    table, key = problem.table, (problem.step_limit, problem.start.tobytes())
+    table, key = problem.table, (problem.step_limit, problem.start.tobytes(), gamma)
     known = _ceilings.setdefault(table, {})
     if key not in known:
-        backups = Backups(table, 1.0, in_place=False, start=problem.start)
+        backups = Backups(table, gamma, in_place=False, start=problem.start)
         backups.repeat(problem.step_limit, 1e-15 * table.smallest_reward)
         known[key] = float((problem.start * backups.values).sum())
     return known[key]
 
 
-def _sampled_score(policy: ArrayLike, problem: Problem, episodes: int, seed: int) -> Score:
+def _sampled_score(
+    policy: Policy, problem: Problem, episodes: int, seed: int, gamma: float, reason: str
+) -> Score:
     from scipy.special import stdtrit  # exact scores do without SciPy's import time
 
-    sample = sample_episodes(policy, problem, episodes, seed)
+    sample = sample_episodes(policy, problem, episodes, seed, gamma)
     returns, lengths, successes = zip(*sample, strict=True)
-    mean = float(np.mean(returns))
-    margin = float(stdtrit(episodes - 1, 0.975) * np.std(returns, ddof=1) / math.sqrt(episodes))
+    mean, spread = float(np.mean(returns)), float(np.std(returns, ddof=1))
+    margin = float(stdtrit(episodes - 1, 0.975) * spread / math.sqrt(episodes))
     known = any(success is not None for success in successes)
     return Score(
         mean_return=mean,
         success_rate=successes.count(True) / episodes if known else None,
         mean_length=float(np.mean(lengths)),
-        ceiling=None,
+        ceiling=None if problem.why_stepped else ceiling(problem, gamma),
         exact=False,
         step_limit=problem.step_limit,
         interval=(mean - margin, mean + margin),
-        why_sampled=problem.why_stepped,
+        why_sampled=reason,
+        std_return=spread,
+        gamma=gamma,
     )

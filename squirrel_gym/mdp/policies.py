@@ -1,21 +1,20 @@
-"""Policies: checking one, and following it through an env."""
+"""Policies as arrays: checking one, and what a policy is once it has been read."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ..global_random import GlobalRandom
-from .problem import Problem
-from .stepping import SteppedWorld
-from .table import PROBABILITY_TOLERANCE, Floats
+from .table import PROBABILITY_TOLERANCE, Flags, Floats
 
-# Test episodes must not replay the luck of the training episodes.
-_TEST_SEED_OFFSET = 2**40
+FOR_ACTION_VALUES = "For action values, pass sg.greedy_policy(q)"
 
 
 def as_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats:
-    """Check a policy, given as an action or a row of probabilities a state, and return rows."""
+    """Check a policy that is an action, or a row of probabilities, per state. Return the rows."""
     array = np.asarray(policy)
     if array.dtype.kind not in "iufb" or array.shape not in ((n_states,), (n_states, n_actions)):
         given = f"an array of shape {array.shape}" if array.ndim else type(policy).__name__
@@ -38,7 +37,7 @@ def as_probabilities(policy: ArrayLike, n_states: int, n_actions: int) -> Floats
     if not valid.all():
         raise ValueError(
             f"the policy's row for state {valid.argmin()} must be probabilities that sum to 1, "
-            f"not {rows[valid.argmin()]}. For action values, pass q.argmax(axis=1)"
+            f"not {rows[valid.argmin()]}. {FOR_ACTION_VALUES}"
         )
     return np.asarray(rows / totals[:, None])
 
@@ -47,36 +46,55 @@ def uniform_policy(n_states: int, n_actions: int) -> Floats:
     return np.full((n_states, n_actions), 1 / n_actions)
 
 
-class Episode(NamedTuple):
-    total_reward: float
-    length: int
-    success: bool | None
+class NotATable(ValueError):
+    """What the policy does depends on more than the observation."""
 
 
-class Follower:
-    """Chooses actions by a policy, with a random stream apart from the env's."""
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """What a policy does in each state. Where it is not `known`, the row is a placeholder."""
 
-    def __init__(self, policy: ArrayLike, problem: Problem, seed: int) -> None:
-        rows = as_probabilities(policy, problem.states.size, problem.actions.size)
-        self._cumulative = rows.cumsum(axis=1)
-        self._rng = np.random.default_rng(seed).spawn(1)[0]
-
-    def act(self, state: int) -> int:
-        row = self._cumulative[state]
-        return int(row.searchsorted(self._rng.random() * row[-1], "right"))
+    rows: Floats
+    known: Flags
 
 
-def sample_episodes(policy: ArrayLike, problem: Problem, count: int, seed: int) -> list[Episode]:
-    """Step the env by `policy`, on another stream than training from `seed` would use."""
-    seed += _TEST_SEED_OFFSET
-    follower, world = Follower(policy, problem, seed), SteppedWorld(problem, seed)
-    episodes = []
-    with GlobalRandom(seed):
-        for _ in range(count):
-            state, total, length, over = world.reset(), 0.0, 0, False
-            while not over:
-                state, reward, terminated, truncated = world.step(state, follower.act(state))
-                total, length = total + reward, length + 1
-                over = terminated or truncated or length == world.step_limit
-            episodes.append(Episode(total, length, world.succeeded(state)))
-    return episodes
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """Any policy, in the numbers of one env. What is not known of it is None."""
+
+    name: str
+    #: Works out its answers, which for a function takes a while.
+    find_answers: Callable[[], Answers]
+    #: Gives the row for one state, as the policy stands at that moment.
+    ask: Callable[[int], Floats]
+    q: Floats | None = None
+    gamma: float | None = None
+    visits: NDArray[Any] | None = None
+
+    @classmethod
+    def of_rows(cls, name: str, rows: Floats, **facts: Any) -> "Policy":
+        answers = Answers(rows, np.ones(len(rows), np.bool_))
+        return cls(name, lambda: answers, rows.__getitem__, **facts)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return self.find_answers()
+
+    @property
+    def rows(self) -> Floats:
+        """The probability of each action in each state. Raises NotATable if there is none."""
+        return self._answers.rows
+
+    @property
+    def known(self) -> Flags:
+        return self._answers.known
+
+    def follower(self, seed: int) -> Callable[[int], int]:
+        """A function that chooses actions, with a random stream apart from the env's."""
+        rng = np.random.default_rng(seed).spawn(1)[0]
+
+        def act(state: int) -> int:
+            bounds = self.ask(state).cumsum()
+            return int(bounds.searchsorted(rng.random() * bounds[-1], "right"))
+
+        return act

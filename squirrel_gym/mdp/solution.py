@@ -1,20 +1,24 @@
 """What solving returns, or raises."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from .table import ROUNDING, Flags, Floats, Integers
+from ..display import Overview, Shown
+from ..numerals import number
+from .table import ROUNDING, Flags, Floats, Integers, Table
+
+_STATES_SHOWN = 6
 
 
 class ConvergenceError(ValueError):
     """The optimal values are not finite, or were not reached."""
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Shown):
     """The optimum of an env with no step limit. `residual` is the largest Bellman error."""
 
     values: Floats
@@ -31,6 +35,25 @@ class Solution:
         if self._find_ties:
             return self._find_ties()
         return ties(self.q, ROUNDING * np.abs(self.q))
+
+    def within(self, table: Table) -> "Solution":
+        """The same, but naming only the table's legal actions."""
+        if table.acts_as is None:
+            return self
+        policy = table.acts_as[np.arange(table.n_states), self.policy]
+        return replace(self, policy=policy, _find_ties=(self.optimal_actions & table.legal).copy)
+
+    def _overview(self) -> Overview:
+        n_states, n_actions = self.q.shape
+        facts = {
+            "size": f"{n_states:,} states, {n_actions:,} actions",
+            "values": f"from {number(self.values.min())} to {number(self.values.max())}",
+            "residual": f"{self.residual:.1e}",
+        }
+        firsts = enumerate(zip(self.values[:_STATES_SHOWN], self.policy, strict=False))
+        rows = [(str(state), number(value), str(action)) for state, (value, action) in firsts]
+        title, headings = f"Solution for gamma {self.gamma:g}", ("state", "value", "action")
+        return Overview(title, facts, [headings, *rows], n_states)
 
 
 def refuse_overflow(values: Floats) -> None:

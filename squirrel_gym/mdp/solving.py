@@ -1,28 +1,28 @@
 """Optimal values and policies."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from ..validation import check_number
 from .discounted import solve_discounted
 from .making import EnvLike, as_problem
 from .solution import ConvergenceError, Solution
+from .table import Table
 from .toy_text import read_toy_text
 from .undiscounted import solve_undiscounted
 
 __all__ = ["DEFAULT_GAMMA", "ConvergenceError", "Solution", "solve"]
 
-DEFAULT_GAMMA = 0.99
+DEFAULT_GAMMA, TOLERANCE = 0.99, 1e-10
+#: An env, or a bare toy-text `P`.
+Model = EnvLike | Mapping[Any, Any] | list[Any]
 
 
 def solve(
-    env: EnvLike | Mapping[Any, Any] | list[Any],
+    env: Model,
     gamma: float = DEFAULT_GAMMA,
     *,
-    tolerance: float = 1e-10,
+    tolerance: float = TOLERANCE,
 ) -> Solution:
     """Find the optimal values and a policy that earns them, with no step limit.
 
@@ -41,12 +41,15 @@ def solve(
     """
     gamma = check_number("gamma", gamma, 0, 1)
     tolerance = check_number("tolerance", tolerance, 0)
-    table = read_toy_text(env) if isinstance(env, Mapping | list | tuple) else as_problem(env).table
+    return solve_table(table_of(env), gamma, tolerance)
+
+
+def table_of(env: Model) -> Table:
+    return read_toy_text(env) if isinstance(env, Mapping | list | tuple) else as_problem(env).table
+
+
+def solve_table(table: Table, gamma: float, tolerance: float = TOLERANCE) -> Solution:
     if gamma == 1:
-        best = solve_undiscounted(table)
-    else:
-        best = solve_discounted(table, gamma, tolerance * min(1.0, 10 * table.smallest_reward))
-    if table.acts_as is None:
-        return best
-    policy = table.acts_as[np.arange(table.n_states), best.policy]
-    return replace(best, policy=policy, _find_ties=(best.optimal_actions & table.legal).copy)
+        return solve_undiscounted(table).within(table)
+    tolerance *= min(1.0, 10 * table.smallest_reward)
+    return solve_discounted(table, gamma, tolerance).within(table)

@@ -107,6 +107,14 @@ class Table:
         outcomes = self.probability[kept], self.next_state[kept], self.reward[kept]
         return Table(self.n_states, 1, offsets, *outcomes, self.terminated[kept])
 
+    def following(self, policy: Floats) -> "Table":
+        """The table in which each state's only action is to act by its row of probabilities."""
+        chances = self.probability * policy.ravel()[self.pair]
+        kept = chances > 0
+        offsets = offsets_of(np.bincount(self.state[kept], minlength=self.n_states))
+        outcomes = chances[kept], self.next_state[kept], self.reward[kept], self.terminated[kept]
+        return Table(self.n_states, 1, offsets, *outcomes)
+
     def paying(self, rewards: Floats) -> "Table":
         """The table in which every step from a state pays that state's entry in `rewards`."""
         return replace(self, reward=rewards[self.state])

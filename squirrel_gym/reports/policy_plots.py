@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from ..envs.grids import Grid, grid_of
 from ..maze.layout import GROUND, WALL
 from ..mdp.making import EnvLike
-from ..mdp.policies import sample_episodes
+from ..mdp.sampling import sample_episodes
 from ..mdp.solving import solve
 from ..mdp.table import Flags, Floats, Integers
 from ..numerals import number

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ..mdp.policies import sample_episodes
+from ..mdp.sampling import sample_episodes
 from ..progress import progress_bar
 from ..training.runs import as_json, versions
 from .backlog import Backlog

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..files import FilePath, write_atomically
-from ..mdp.policies import Follower
 from ..mdp.problem import Problem
+from ..mdp.reading import read_policy
 from ..render.canvas import Frame
 from ..render.window import REFRESH_SECONDS, Window
 from .stage import Stage
@@ -40,7 +40,7 @@ class Playback:
         speed: float = 3.0,
         overlay: bool = False,
     ) -> None:
-        self._follower = Follower(policy, problem, seed)
+        self._follower = read_policy(policy, problem).follower(seed)
         self.stage, self._policy, self._q = Stage(problem, seed), policy, q
         self.rollouts, self.speed, self.overlay = rollouts, speed, overlay
         self.returns = self.stage.returns
@@ -50,7 +50,7 @@ class Playback:
         """Take a step or, after an ending, start the next episode."""
         stage = self.stage
         if not stage.over:
-            stage.step(self._follower.act(stage.state))
+            stage.step(self._follower(stage.state))
         elif len(self.returns) == self.rollouts:
             self.finished = True
         else:

@@ -1,0 +1,60 @@
+"""How results show themselves: a few lines at the prompt, and a table in a notebook."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import NamedTuple
+
+MOST_ROWS = 20
+
+
+class Overview(NamedTuple):
+    title: str
+    facts: dict[str, str]
+    #: A table: its headings, then the first of its `n_rows` rows.
+    table: Sequence[Sequence[str]] = ()
+    n_rows: int = 0
+
+    @property
+    def remark(self) -> str:
+        left_out = self.n_rows - len(self.table) + 1
+        return f"and {left_out:,} more" if self.table and left_out > 0 else ""
+
+
+class Shown:
+    """A dataclass that derives from this must say `repr=False`."""
+
+    def _overview(self) -> Overview:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        overview = self._overview()
+        lines = [*aligned(list(overview.facts.items())), *aligned(overview.table), overview.remark]
+        return "\n  ".join([overview.title, *filter(None, lines)])
+
+    def _repr_html_(self) -> str:
+        overview = self._overview()
+        facts = "".join(_row(fact, ("th", "td")) for fact in overview.facts.items())
+        rows = "".join(
+            _row(row, ["td" if number else "th"] * len(row))
+            for number, row in enumerate(overview.table)
+        )
+        tables = "".join(f"<table>{each}</table>" for each in (facts, rows) if each)
+        # These classes keep a notebook from reading a user's dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(overview.title)}</b>'
+            f"{tables}{overview.remark}</div>"
+        )
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _row(cells: Iterable[str], tags: Iterable[str]) -> str:
+    pairs = zip(tags, map(escape, cells), strict=True)
+    return f"<tr>{''.join(_cell(tag, text) for tag, text in pairs)}</tr>"
+
+
+def _cell(tag: str, text: str) -> str:
+    return f'<{tag} style="text-align: left">{text}</{tag}>'
