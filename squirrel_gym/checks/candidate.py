@@ -28,7 +28,7 @@ class Trial:
     def __init__(self, agent: Any, world: World, n_states: int, episodes: int) -> None:
         self.agent, self.episodes = agent, episodes
         self.shape = n_states, world.n_actions
-        self.loop = make_loop(agent, world, episodes)
+        self.loop = make_loop(agent, world, n_states, episodes)
 
     def run_until(self, episode: int) -> None:
         self.loop.advance(episode, episode * self.loop.world.step_limit)

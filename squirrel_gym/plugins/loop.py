@@ -4,6 +4,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..mdp.stepping import action_number
+
 
 class World(Protocol):
     n_actions: int
@@ -23,10 +25,11 @@ class BadActionError(ValueError):
 class Loop:
     """Runs an agent in a world. It can pause after any step and go on later."""
 
-    def __init__(self, agent: Any, world: World, episodes: int) -> None:
+    def __init__(self, agent: Any, world: World, n_states: int, episodes: int) -> None:
         self.agent, self.world = agent, world
         self.returns = np.zeros(episodes)
         self.lengths = np.zeros(episodes, np.int64)
+        self.visits = np.zeros((n_states, world.n_actions), np.int64)
         self.episode = self.state = self.length = 0
         self.total = 0.0
         self.rewarded = False
@@ -45,6 +48,7 @@ class Loop:
             if not 0 <= action < world.n_actions:
                 raise BadActionError(action, state, world.n_actions)
             next_state, reward, terminated, truncated = world.step(state, action)
+            self.visits[state, action_number(action)] += 1  # as an index, True would be a mask
             length, total = length + 1, total + reward
             self.rewarded |= reward != 0
             truncated = truncated or length == world.step_limit
@@ -67,5 +71,6 @@ class UnannouncedLoop(Loop):
         pass
 
 
-def make_loop(agent: Any, world: World, episodes: int) -> Loop:
-    return (Loop if hasattr(agent, "start_episode") else UnannouncedLoop)(agent, world, episodes)
+def make_loop(agent: Any, world: World, n_states: int, episodes: int) -> Loop:
+    kind = Loop if hasattr(agent, "start_episode") else UnannouncedLoop
+    return kind(agent, world, n_states, episodes)

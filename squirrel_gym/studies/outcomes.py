@@ -149,7 +149,7 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
         facts["fallback"] = live.fallback
     starts = bin_starts(batch.episodes)
     curve = np.add.reduceat(returns, starts) / np.diff(starts, append=batch.episodes)
-    example = as_archive(arrays) if with_example else None
+    example = as_archive(arrays | {"visits": live.loop.visits}) if with_example else None
     return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
 
 

@@ -109,7 +109,7 @@ class LiveRun:
             self._cls, problem.states.size, problem.actions.size, seed, self._settings
         )
         world = (table_world if self._samples_table else self._stepped_world)(problem, seed)
-        return make_loop(agent, world, self._episodes)
+        return make_loop(agent, world, problem.states.size, self._episodes)
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()

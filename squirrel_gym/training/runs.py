@@ -22,10 +22,20 @@ from ..mdp.trust import Env
 from ..validation import check_integer
 from ..version import VERSION
 from .same_env import check_remade
+from .saved_arrays import named, numbered
 from .saved_options import UNSAVED, are_whole, read_options, write_options
 
 FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
-_ARRAYS = ("policy", "q", "returns", "lengths", "checkpoints")
+# Each array, and the numbers of dimensions that it may have.
+_ARRAYS = {
+    "policy": (1, 2),
+    "q": (2,),
+    "returns": (1,),
+    "lengths": (1,),
+    "checkpoints": (2,),
+    "visits": (2,),
+}
+_OPTIONAL_ARRAYS = ("q", "visits")
 # These arguments leave every step as it is.
 _PRESENTATION = ("render_mode", "max_episode_steps")
 
@@ -57,6 +67,10 @@ class Run:
     reset_options: dict[str, Any] = field(default_factory=dict)
     #: The env itself, if that was a TableEnv.
     env_table: TableRecord | None = None
+    #: How often training took each action in each state. None in files of 0.1.0.
+    visits: NDArray[np.int64] | None = None
+    #: For each name that `measure` gave, an entry for each row of `checkpoints`.
+    measures: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     @property
     def env_name(self) -> str:
@@ -134,9 +148,11 @@ class Run:
         facts = {key: value for key, value in vars(self).items() if key not in _ARRAYS}
         facts["reset_options"] = write_options(self.reset_options)
         facts["env_table"] = self.env_table and self.env_table.name
+        facts["measures"] = list(self.measures)
         header = json.dumps({"format": FORMAT, "version": FORMAT_VERSION, **as_json(facts)})
         arrays = {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
         arrays |= self.env_table.to_arrays() if self.env_table else {}
+        arrays |= numbered("measure", self.measures)
         file = io.BytesIO()
         np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
         return file.getvalue()
@@ -161,6 +177,7 @@ def load(path: FilePath) -> Run:
 def _parts(header: dict[str, Any], archive: Mapping[str, Any]) -> dict[str, Any]:
     parts = {"env_traits": {}, **header, **{name: archive.get(name) for name in _ARRAYS}}
     parts["reset_options"] = read_options(header.get("reset_options", {}))
+    parts["measures"] = named("measure", header.get("measures", []), archive)
     name = header.get("env_table")
     parts["env_table"] = None if name is None else TableRecord.from_arrays(str(name), archive)
     return parts
@@ -170,9 +187,8 @@ def _checked(parts: dict[str, Any]) -> Run:
     for each in fields(Run):
         part, kind = parts[each.name], each.type
         if each.name in _ARRAYS:
-            dimensions = {"policy": (1, 2), "q": (2,), "checkpoints": (2,)}.get(each.name, (1,))
-            absent = part is None and each.name == "q"
-            valid = absent or (np.ndim(part) in dimensions and part.dtype.kind in "iufb")
+            absent = part is None and each.name in _OPTIONAL_ARRAYS
+            valid = absent or (np.ndim(part) in _ARRAYS[each.name] and part.dtype.kind in "iufb")
         else:
             origin = get_origin(kind)
             valid = isinstance(part, origin if origin in (dict, list) else kind)  # type: ignore[arg-type]
@@ -180,6 +196,10 @@ def _checked(parts: dict[str, Any]) -> Run:
             raise ValueError(f"its {each.name} is missing or of the wrong kind")
     if len(parts["returns"]) != len(parts["lengths"]):
         raise ValueError("its returns and lengths differ in number")
+    if parts["visits"] is not None and len(parts["visits"]) != len(parts["policy"]):
+        raise ValueError("its visits do not fit its policy")
+    if any(len(values) != len(parts["checkpoints"]) for values in parts["measures"].values()):
+        raise ValueError("its measures and checkpoints differ in number")
     if parts["env_table"] and len(parts["policy"]) != parts["env_table"].table.n_states:
         raise ValueError("its policy does not fit its table")
     return Run(**{each.name: parts[each.name] for each in fields(Run)})

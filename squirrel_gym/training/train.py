@@ -101,4 +101,5 @@ def _finished_run(
         env_traits=lasting_traits(problem),
         reset_options=reset_options,
         env_table=TableRecord.of(problem),
+        visits=live.loop.visits,
     )
