@@ -4,21 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maze.layout import GROUND
+from ..maze.layout import GROUND, HOME
 from ..maze.rules import MOVES, in_mask
+from ..mdp.adapters.adapter import CLIFF, HOLE
 from ..mdp.problem import Problem
 from ..mdp.table import Flags
 from .single import SquirrelMazeEnv
 
-_ARROWS = dict(zip(MOVES, "→←↑↓", strict=True))
+STAY = 0, 0
+ARROWS = dict(zip([*MOVES, (-1, 1), (-1, -1), (1, 1), (1, -1)], "→←↑↓↗↖↘↙", strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     """A map whose states are `layer * n_cells + row * n_cols + col`.
 
-    `moves` gives each action as (down, right). No action is ever taken in a `final` cell. A maze
-    has a layer for each set of eaten `acorns`.
+    `moves` gives each action as (down, right), or as STAY if it has no known direction. No action
+    is ever taken in a `final` cell. A maze has a layer for each set of eaten `acorns`.
     """
 
     shape: tuple[int, int]
@@ -26,13 +28,19 @@ class Grid:
     moves: tuple[tuple[int, int], ...]
     final: Flags
     acorns: tuple[int, ...] = ()
+    #: Whether its letters are a squirrel maze's, for which there are sprites.
+    is_maze: bool = False
 
     @property
     def n_cells(self) -> int:
         return len(self.letters)
 
+    @property
+    def n_layers(self) -> int:
+        return 1 << len(self.acorns)
+
     def arrow(self, action: int) -> str:
-        return _ARROWS[self.moves[action]]
+        return ARROWS.get(self.moves[action], "")
 
     def place(self, state: int) -> tuple[int, int]:
         return divmod(state % self.n_cells, self.shape[1])
@@ -66,8 +74,9 @@ def grid_of(problem: Problem) -> Grid | None:
         return None
     if isinstance(base, SquirrelMazeEnv):
         dynamics, layout = base.dynamics, base.dynamics.layout
-        return Grid(layout.shape, layout.letters, MOVES, dynamics.final, tuple(dynamics.eatable))
+        acorns = tuple(dynamics.eatable)
+        return Grid(layout.shape, layout.letters, MOVES, dynamics.final, acorns, is_maze=True)
     if problem.adapter and (known := problem.adapter.grid_map(base)):
-        final = np.isin(list(known.letters), ["G", "H"])
+        final = np.isin(list(known.letters), [HOME, HOLE, CLIFF])
         return Grid(known.shape, known.letters, known.moves, final)
     return None

@@ -9,11 +9,12 @@ import numpy as np
 from ..table import Flags
 
 RIGHT, LEFT, UP, DOWN = (0, 1), (0, -1), (-1, 0), (1, 0)
+HOLE, CLIFF = "H", "C"
 _UNKNOWN: Any = object()
 
 
 class GridMap(NamedTuple):
-    """A letter for each state, row by row: S start, G goal, H hazard and "." anything else."""
+    """A letter for each state, row by row: S start, G goal, H hole, C cliff, "." the rest."""
 
     shape: tuple[int, int]
     letters: str

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv
 
 from ..table import Flags
-from .adapter import DOWN, LEFT, RIGHT, UP, Adapter, GridMap
+from .adapter import CLIFF, DOWN, LEFT, RIGHT, UP, Adapter, GridMap
 
 
 class CliffWalking(Adapter):
@@ -17,4 +17,4 @@ class CliffWalking(Adapter):
         return np.asarray(np.arange(env.nS) == env.nS - 1)
 
     def grid_map(self, env: Any) -> GridMap:
-        return GridMap(env.shape, "." * 36 + "S" + "H" * 10 + "G", (UP, RIGHT, DOWN, LEFT))
+        return GridMap(env.shape, "." * 36 + "S" + CLIFF * 10 + "G", (UP, RIGHT, DOWN, LEFT))
