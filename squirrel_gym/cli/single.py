@@ -123,13 +123,12 @@ def solve(
 
 def _plot(optimum: "Optimum", path: str) -> None:
     from ..files import write_atomically
-    from ..reports.figures import as_png
-    from ..reports.policy_plots import draw_policy
-    from ..reports.sources import Learned
+    from ..reports.plots import policy_map
+    from ..reports.showing import as_png, off_screen
 
-    best, problem = optimum.solution, optimum.original or optimum.problem
-    learned = Learned("the optimum", best.policy, best.q, best.gamma, problem)
-    write_atomically(path, as_png(draw_policy(learned)))
+    with off_screen():
+        figure = policy_map(optimum.solution, optimum.original or optimum.problem)
+    write_atomically(path, as_png(figure))
 
 
 def _print_maps(optimum: "Optimum") -> None:

@@ -13,10 +13,9 @@ from ..mdp.solving import Solution
 from ..mdp.table import ROUNDING, Flags, Integers, Table
 from ..mdp.tabulation.tabulated_env import TabulatedEnv
 from ..numerals import number, share
-from .routes import Route, likeliest_route
+from .routes import Route, layers_of, likeliest_route
 
 _LONGEST_LOOP_SHOWN = 12
-_MOST_LAYERS_SHOWN = 6
 _MOST_STARTS_FOLLOWED = 100
 
 Namer = Callable[[int], str]
@@ -143,8 +142,7 @@ def layers_on_route(grid: Grid, problem: Problem, policy: Integers) -> list[int]
     if not grid.acorns:
         return [0]
     route = likeliest_route(problem.table, policy, int(problem.start.argmax()))
-    layers = (state // grid.n_cells for state in route.states)
-    return list(dict.fromkeys(layers))[:_MOST_LAYERS_SHOWN]
+    return layers_of(route.states, grid)
 
 
 def policy_text(grid: Grid, policy: Integers, layer: int) -> str:

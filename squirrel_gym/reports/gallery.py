@@ -1,16 +1,21 @@
 """Every plot that a run or a study allows, as PNG."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
+
+from matplotlib.figure import Figure
 
 from ..mdp.making import EnvLike
 from ..studies.results import Results
 from . import plots
-from .figures import NothingToPlot, as_png
-from .sources import Source
+from .figures import NothingToPlot
+from .showing import as_png, off_screen
+from .sources import Source, chosen_env
+from .sweeps import agents_to_map
 
-_PLOTS = (
+_PLOTS: tuple[Callable[..., Figure], ...] = (
     plots.greedy_returns,
     plots.training_returns,
     plots.epsilon_schedule,
@@ -29,16 +34,12 @@ class Picture(NamedTuple):
 def pictures(source: Source, env: EnvLike | None) -> list[Picture]:
     makers = {plot.__name__.replace("_", "-"): partial(plot, source, env) for plot in _PLOTS}
     if isinstance(source, Results):
-        agents = {
-            sample.setup.agent.label: None
-            for sample in source.samples
-            if sample.finished and len(sample.swept) == 2 and sample.setup.env.label == env
-        }
-        for number, agent in enumerate(agents, 1):
-            makers[f"sweep-{number}"] = partial(plots.sweep_heat_map, source, str(env), agent)
+        label = chosen_env(source, env)
+        for number, agent in enumerate(agents_to_map(source, label), 1):
+            makers[f"sweep-{number}"] = partial(plots.sweep_heat_map, source, label, agent)
     found = []
     for name, make in makers.items():
-        with contextlib.suppress(NothingToPlot):
+        with contextlib.suppress(NothingToPlot), off_screen():
             figure = make()
             found.append(Picture(name, figure.get_suptitle(), as_png(figure)))
     return found

@@ -1,12 +1,18 @@
 """Where a policy goes when every action has its likeliest outcome."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..mdp.table import Integers, Table
+from ..envs.grids import Grid
+from ..mdp.table import Flags, Integers, Table
+
+_MOST_LAYERS_SHOWN = 6
+_MOST_STATES_SEARCHED = 50_000
+# A random step in a dead end is blocked three times in four. Less likely steps are only slips.
+_LEAST_SHARE_OF_STAYING = 0.3
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,51 @@ def likeliest_route(table: Table, policy: Integers, state: int, patient: bool = 
             return Route(list(seen), rewards, None)
         state = best.state
     return Route(list(seen), rewards, seen[state])
+
+
+def route_to_draw(chain: Table, start: int, goals: Flags | None, known: Flags) -> list[int]:
+    """The states along the likeliest steps of a policy's `chain`, the last one included.
+
+    Where steps tie, as on a slippery lake, it takes the shortest way to a goal, or else to an
+    ending. With neither, it goes as far as it can. It stops in a state that is not `known`.
+    """
+    came_from: dict[int, int | None] = {start: None}
+    waiting, endings = deque([start]), []
+
+    def way_to(state: int | None) -> list[int]:
+        states = []
+        while state is not None:
+            states.append(state)
+            state = came_from[state]
+        return states[::-1]
+
+    while waiting and len(came_from) < _MOST_STATES_SEARCHED:
+        state = waiting.popleft()
+        for step in _likeliest_steps(chain, state) if known[state] else ():
+            if step.terminated and (goals is None or goals[step.state]):
+                return [*way_to(state), step.state]
+            if step.terminated:
+                endings.append((state, step.state))
+            elif step.state not in came_from:
+                came_from[step.state] = state
+                waiting.append(step.state)
+    if endings:
+        return [*way_to(endings[0][0]), endings[0][1]]
+    return way_to(next(reversed(came_from)))
+
+
+def layers_of(states: list[int], grid: Grid) -> list[int]:
+    """The first few sets of eaten acorns that a route passes through."""
+    layers = (state // grid.n_cells % grid.n_layers for state in states)
+    return list(dict.fromkeys(layers))[:_MOST_LAYERS_SHOWN] or [0]
+
+
+def _likeliest_steps(chain: Table, state: int) -> list[_Arrival]:
+    arrivals = list(_arrivals(chain, state))
+    steps = [each for each in arrivals if each.state != state]
+    staying = sum(each.chance for each in arrivals if each.state == state)
+    least = max([_LEAST_SHARE_OF_STAYING * staying, *(each.chance for each in steps)])
+    return [each for each in steps if each.chance >= least * (1 - 1e-5)]
 
 
 def _arrivals(table: Table, pair: int) -> Iterator[_Arrival]:

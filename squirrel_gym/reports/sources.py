@@ -1,12 +1,17 @@
-"""What a plot is drawn from: one run, or one env of a study."""
+"""What a plot of a policy is drawn from: any policy and its env, or one env of a study."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from ..mdp.greedy import GreedyPolicy
 from ..mdp.making import EnvLike, as_problem, reset_options_of
+from ..mdp.policies import Policy
 from ..mdp.problem import Problem
-from ..mdp.solving import DEFAULT_GAMMA
+from ..mdp.reading import own_env, read_policy
+from ..mdp.solution import Solution
 from ..studies.results import Results
 from ..training.runs import Run
 from ..training.same_env import check_given
@@ -16,17 +21,26 @@ from .figures import NothingToPlot
 from .remaking import remade_env
 
 Source = Run | Results
+ENV_IS_LOST = "that needs the study's env, which cannot be made again from its id"
+NO_ACTION_VALUES = "this policy has no action values q. For a Q-table, pass sg.greedy_policy(q)"
 
 
 class Learned(NamedTuple):
+    """What is not known of it is None."""
+
     name: str
-    policy: NDArray[Any]
     q: NDArray[Any] | None
-    gamma: float
-    #: None if the env of a loaded study cannot be made again.
-    problem: Problem | None
+    visits: NDArray[Any] | None
+    #: Both None if no env was given, or that of a loaded study cannot be made again.
+    policy: Policy | None = None
+    problem: Problem | None = None
     #: Those that a study has stored.
     test_returns: NDArray[Any] | None = None
+
+    def with_env(self) -> tuple[Policy, Problem]:
+        if self.policy is None or self.problem is None:
+            raise NothingToPlot(ENV_IS_LOST)
+        return self.policy, self.problem
 
 
 def chosen_env(source: Source, env: EnvLike | None) -> str:
@@ -48,19 +62,40 @@ def problem_of(run: Run, env: EnvLike | None) -> Problem:
     return problem
 
 
-def learned(source: Source, env: EnvLike | None) -> Learned:
-    """What a run learned. For a study, one run of the best setup on the env."""
-    problem: Problem | None
+def learned(source: Any, env: EnvLike | None, needs_env: bool = True) -> Learned:
+    """Any policy with its env. For a study, one run of the best setup on the env."""
+    if isinstance(source, Results):
+        return _example(source, chosen_env(source, env))
+    try:
+        is_run = isinstance(source, Run)
+        problem = problem_of(source, env) if is_run else as_problem(own_env(source, env))
+    except (TypeError, ValueError):
+        if needs_env or env is not None:
+            raise
+        return _without_env(source)
+    policy = read_policy(source, problem)
+    return Learned(policy.name, policy.q, policy.visits, policy, problem)
+
+
+def _without_env(source: Any) -> Learned:
     if isinstance(source, Run):
-        name, settings, problem = source.agent, source.settings, problem_of(source, env)
-        policy, q, tests = source.policy, source.q, None
-    else:
-        sample, arrays = source.examples.get(chosen_env(source, env), (None, {}))
-        if sample is None or not arrays:
-            raise NothingToPlot("no run finished")
-        name, settings = f"one run of {sample.name}", sample.setup.all_settings
-        policy, q, tests = arrays["policy"], arrays.get("q"), arrays.get("test_returns")
-        problem = sample.setup.env.problem or remade_env(sample, policy)
-    gamma = settings.get("gamma")
-    gamma = gamma if isinstance(gamma, float) else DEFAULT_GAMMA
-    return Learned(name, policy, q, gamma, problem, tests)
+        return Learned(source.agent, source.q, source.visits)
+    if isinstance(source, GreedyPolicy):
+        return Learned("the Q-table", source.table(), None)
+    name = "the solution" if isinstance(source, Solution) else type(source).__name__
+    q: Any = getattr(source, "q", None)
+    return Learned(name, np.asarray(q, np.float64) if np.ndim(q) == 2 else None, None)
+
+
+def _example(results: Results, env: str) -> Learned:
+    sample, arrays = results.examples.get(env, (None, {}))
+    if sample is None or not arrays:
+        raise NothingToPlot("no run finished")
+    name, q, visits = f"one run of {sample.name}", arrays.get("q"), arrays.get("visits")
+    problem, policy = sample.setup.env.problem or remade_env(sample, arrays["policy"]), None
+    if problem:
+        gamma = sample.setup.all_settings.get("gamma")
+        gamma = gamma if isinstance(gamma, int | float) else None
+        policy = read_policy(arrays["policy"], problem)
+        policy = replace(policy, name=name, q=q, visits=visits, gamma=gamma)
+    return Learned(name, q, visits, policy, problem, arrays.get("test_returns"))

@@ -82,10 +82,8 @@ def test_a_runs_plots_show_its_numbers():
     ],
 )
 def test_arrows_point_the_envs_way_and_wrong_ones_are_red(env, direction, n_wrong):
-    run = sg.train("q-learning", env, episodes=1, alpha=0)  # action 0 everywhere
-    (arrows,) = (
-        each for each in sg.plots.policy_map(run).axes[0].collections if isinstance(each, Quiver)
-    )
+    axes = sg.plots.policy_map([0] * 10, env).axes[0]
+    (arrows,) = (each for each in axes.collections if isinstance(each, Quiver))
     places = set(zip(arrows.Y.tolist(), arrows.X.tolist(), strict=True))
     assert places == {(row, col) for row in range(2) for col in range(5)} - {(0, 4), (1, 2)}
     assert set(np.sign(arrows.U)) == {direction} and not arrows.V.any()
