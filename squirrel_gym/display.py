@@ -1,10 +1,12 @@
 """How results show themselves: a few lines at the prompt, and a table in a notebook."""
 
+import base64
+import sys
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-MOST_ROWS = 20
+import gymnasium as gym
 
 
 class Overview(NamedTuple):
@@ -26,6 +28,10 @@ class Shown:
     def _overview(self) -> Overview:
         raise NotImplementedError
 
+    def _picture(self) -> bytes | None:
+        """A PNG for notebooks."""
+        return None
+
     def __repr__(self) -> str:
         overview = self._overview()
         lines = [*aligned(list(overview.facts.items())), *aligned(overview.table), overview.remark]
@@ -39,11 +45,39 @@ class Shown:
             for number, row in enumerate(overview.table)
         )
         tables = "".join(f"<table>{each}</table>" for each in (facts, rows) if each)
+        if picture := self._picture():
+            tables += f'<img src="data:image/png;base64,{base64.b64encode(picture).decode()}">'
         # These classes keep a notebook from reading a user's dollar signs as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(overview.title)}</b>'
             f"{tables}{overview.remark}</div>"
         )
+
+
+class ShownEnv(Shown):
+    """At the prompt it takes one line, since each wrapper puts its own name around that."""
+
+    def __repr__(self) -> str:
+        overview = self._overview()
+        facts = "; ".join(f"{name} {value}" for name, value in overview.facts.items())
+        return f"<{overview.title}: {facts}>"
+
+    __str__ = __repr__
+
+
+def show_through_wrappers() -> None:
+    """`gym.make` puts a TimeLimit around an env, which would hide its picture from a notebook."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if shell is not None:
+        shell.display_formatter.formatters["text/html"].for_type(gym.wrappers.TimeLimit, _as_html)
+
+
+def _as_html(timer: Any) -> str | None:
+    if not isinstance(timer.env, ShownEnv):
+        return None
+    return (
+        f"{timer.env._repr_html_()}<p>Episodes stop after {timer._max_episode_steps:,} steps.</p>"
+    )
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

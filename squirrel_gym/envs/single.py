@@ -1,5 +1,6 @@
 """The squirrel maze as a Gymnasium env."""
 
+import io
 import operator
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from ..display import Overview, ShownEnv, show_through_wrappers
 from ..maze import maps
 from ..maze.layout import HOME
 from ..maze.rules import N_MOVES, Event
@@ -23,9 +25,10 @@ ACTION_HELP = "0 (right), 1 (left), 2 (up) or 3 (down)"
 _START = Event.START.value
 # Drawn in a block, random numbers cost far less each, and form the same stream.
 _DRAWS_AT_ONCE = 1024
+_MOST_CELLS_PRINTED = 64
 
 
-class SquirrelMazeEnv(gym.Env[Any, Any]):
+class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     """A squirrel gathers acorns and avoids hunters on its way home.
 
     Takes `slip`, `regrow_acorns`, `hunters_end_episode`, `rewards` and `render_mode`.
@@ -49,6 +52,7 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
         self._running = self._started = False
         self._slips: list[int] = []
         self._slips_source: np.random.Generator | None = None
+        show_through_wrappers()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -142,6 +146,21 @@ class SquirrelMazeEnv(gym.Env[Any, Any]):
     def suggested_step_limit(self) -> int:
         """Ten times the shortest way home."""
         return 10 * int(self.dynamics.layout.distance_home[self._start])
+
+    def _overview(self) -> Overview:
+        dynamics, (n_rows, n_cols) = self.dynamics, self.dynamics.layout.shape
+        facts = {"size": f"{n_rows}x{n_cols}, {dynamics.n_states:,} states"}
+        if dynamics.layout.n_cells <= _MOST_CELLS_PRINTED:
+            facts["map"] = " ".join(dynamics.layout.rows)
+        facts["slip"] = f"{dynamics.slip_chances[dynamics.slips > 0].sum():g}"
+        return Overview(self.spec.id if self.spec else type(self).__name__, facts)
+
+    def _picture(self) -> bytes:
+        from PIL import Image  # stepping needs no pictures
+
+        file = io.BytesIO()
+        Image.fromarray(self.renderer.painter.frame(self.scene)).save(file, "PNG")
+        return file.getvalue()
 
     def _draw_slips(self) -> None:
         self._slips_source = self.np_random

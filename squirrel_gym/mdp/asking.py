@@ -27,7 +27,7 @@ _REAL_CALLS = 1000
 
 
 def answers_of(ask: Ask, problem: Problem) -> Answers:
-    """It must answer wherever it goes within the step limit. Elsewhere, as in a wall, it need not."""
+    """It must answer wherever it goes within the step limit, but need not elsewhere."""
     n_states, n_actions = problem.states.size, problem.actions.size
     rows, known = np.zeros((n_states, n_actions)), np.zeros(n_states, np.bool_)
     if not problem.why_stepped:
@@ -49,9 +49,9 @@ def answers_of(ask: Ask, problem: Problem) -> Answers:
     return Answers(rows, known)
 
 
-def answers_of_function(ask: Any, problem: Problem) -> Answers:
+def answers_of_function(function: object, ask: Ask, problem: Problem) -> Answers:
     """Its random draws are followed as an env's are, so an epsilon-greedy function is exact too."""
-    holder = _Holder(ask.args[0])
+    holder = _Holder(function)
     bench = Bench(holder)
     try:
         with bench.scripted():
@@ -59,7 +59,9 @@ def answers_of_function(ask: Any, problem: Problem) -> Answers:
             if has_changed:  # a cache or a defaultdict fills up once, and then stays as it is
                 again, has_changed = _ask_everywhere(bench, ask, problem)
                 has_changed |= not np.array_equal(answers.rows, again.rows)
-    except (TabulateError, Unfollowable):
+    except (TabulateError, Unfollowable, TypeError) as error:
+        if isinstance(error, TypeError) and "Uniform" not in str(error):  # its own mistake
+            raise
         raise NotATable("the policy's random draws cannot be followed") from None
     if has_changed:
         raise NotATable("the policy keeps a state of its own")
@@ -83,7 +85,8 @@ class _Holder(gym.Env[Any, Any]):
 
 def _ask_everywhere(bench: Bench, ask: Ask, problem: Problem) -> tuple[Answers, bool]:
     """The answers, and whether asking changed anything that the function can reach."""
-    constants, changes = Constants(Survey([bench.env]), ()), []
+    constants = Constants(Survey([bench.env]), ())
+    changes: list[object] = []
 
     def run(state: int, script: Script) -> bytes:
         bench.dice.script = script
@@ -93,7 +96,7 @@ def _ask_everywhere(bench: Bench, ask: Ask, problem: Problem) -> tuple[Answers, 
 
     def on_average(state: int) -> Floats:
         chances = Branches(partial(run, state)).chances
-        return np.sum([chance * np.frombuffer(row) for row, chance in chances.items()], axis=0)
+        return np.asarray(sum(chance * np.frombuffer(row) for row, chance in chances.items()))
 
     answers = answers_of(on_average, problem)
     return answers, bool(changes or constants.changed(is_thorough=True))

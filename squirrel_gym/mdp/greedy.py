@@ -28,8 +28,10 @@ class GreedyPolicy:
 
     def __getitem__(self, state: Any) -> int:
         if isinstance(self.q, dict):
-            row = self.q.get(tuple(state.tolist()) if np.ndim(state) else state)
-            return 0 if row is None else max(row, key=row.get)
+            row: Any = self.q.get(tuple(state.tolist()) if np.ndim(state) else state)
+            if isinstance(row, dict):
+                return max(row, key=row.__getitem__)  # type: ignore[no-any-return]
+            return 0 if row is None else int(row.argmax())
         return int(self.q[tuple(state) if np.ndim(state) else state].argmax())
 
     __call__ = __getitem__
@@ -51,18 +53,24 @@ class GreedyPolicy:
         if not isinstance(self.q, dict):
             return self.q.reshape(-1, self.q.shape[-1])
         try:
-            cells = [
-                (state_of(observation), action_of(action), value)
-                for observation, row in self.q.items()
-                for action, value in row.items()
-            ]
+            rows = {state_of(key): _listed(row, action_of) for key, row in self.q.items()}
         except TypeError:
             raise ValueError("the keys of q are not numbers, so its env must be given") from None
-        states, actions, values = map(list, zip(*cells, strict=True))
-        q = np.full(shape or (max(states) + 1, max(actions) + 1), math.nan)
-        q[states] = -math.inf
-        q[states, actions] = values
+        n_states, n_actions = shape or (max(rows) + 1, 0)
+        # Only rows by action may leave out the last ones.
+        width = n_actions if any(isinstance(row, dict) for row in self.q.values()) else 0
+        q = np.full((n_states, max(width, *map(len, rows.values()))), math.nan)
+        for state, row in rows.items():
+            q[state] = np.append(row, [-math.inf] * (q.shape[1] - len(row)))
         return q
+
+
+def _listed(row: Any, action_of: Index) -> Any:
+    if not isinstance(row, dict):
+        return row
+    listed = np.full(max(map(action_of, row)) + 1, -math.inf)
+    listed[list(map(action_of, row))] = list(row.values())
+    return listed
 
 
 def best_actions(q: Floats) -> NDArray[Any]:
@@ -97,7 +105,8 @@ def greedy_policy(q: Any) -> GreedyPolicy:
         advice = ". Pass its q" if hasattr(q, "q") else ""
         raise ValueError(f"{_FORMS}, not {brief(q)}{advice}") from None
     if isinstance(table, dict):
-        values = np.array([value for row in table.values() for value in row.values()])
+        rows = (list(row.values()) if isinstance(row, dict) else row for row in table.values())
+        values = np.concatenate([[], *rows])
     elif (values := table).ndim < 2:
         raise ValueError(f"{_FORMS}, not an array of shape {table.shape}")
     if not values.size:
@@ -107,15 +116,16 @@ def greedy_policy(q: Any) -> GreedyPolicy:
     return GreedyPolicy(table)
 
 
-def _rows_by_key(q: Mapping[Any, Any]) -> dict[Any, dict[Any, float]]:
-    rows: dict[Any, dict[Any, float]] = {}
+def _rows_by_key(q: Mapping[Any, Any]) -> dict[Any, Any]:
+    rows: dict[Any, Any] = {}
     for key, entry in q.items():
         if isinstance(entry, Mapping):
             rows[key] = {action: float(value) for action, value in entry.items()}
         elif np.ndim(entry):
-            rows[key] = dict(enumerate(map(float, entry)))
+            rows[key] = np.array(entry, np.float64).ravel()
         else:
             *observation, action = key
             state = observation[0] if len(observation) == 1 else tuple(observation)
             rows.setdefault(state, {})[action] = float(entry)
-    return {key: dict(sorted(row.items())) for key, row in rows.items() if row}
+    kept = ((key, row) for key, row in rows.items() if len(row))
+    return {key: dict(sorted(row.items())) if isinstance(row, dict) else row for key, row in kept}

@@ -20,6 +20,8 @@ from .table import ROUNDING, Floats, Integers, Table
 from .table_env import TableEnv
 
 MAX_SWEEPS = 100_000
+# Action values count as equal within this share, which is above the error of `solve`.
+_TIE = 1e-8
 
 
 def value_iteration(
@@ -74,19 +76,28 @@ def policy_iteration(env: Model, gamma: float = DEFAULT_GAMMA) -> Iterator[Solut
     """
     gamma, table = check_number("gamma", gamma, 0, 1), table_of(env)
     # The book leaves open which of equally good actions to take. We take the one that `solve` does.
-    preferred, states = solve_table(table, gamma).policy, np.arange(table.n_states)
-    rows = table.legal / table.legal.sum(axis=1, keepdims=True)
-    q, policy = table.action_values(_values(table, rows, gamma), gamma), None
+    preferred = solve_table(table, gamma).policy
+    at_random = table.legal / table.legal.sum(axis=1, keepdims=True)
+    values = _values(table, at_random, gamma)
+    improved = _improve(table, preferred, preferred, table.action_values(values, gamma))
     while True:
-        best = q.max(axis=1)
-        is_tied = q[states, preferred] >= best - 1e-9 * (np.abs(best) + table.smallest_reward)
-        improved = np.where(is_tied, preferred, q.argmax(axis=1))
-        if policy is not None and (improved == policy).all():
-            return
         policy = improved
         values = _values(table, np.eye(table.n_actions)[policy], gamma)
         q = table.action_values(values, gamma)
         yield _solution(table, values, q, policy, gamma, np.abs(q.max(axis=1) - values).max())
+        if ((improved := _improve(table, policy, preferred, q)) == policy).all():
+            return
+
+
+def _improve(table: Table, policy: Integers, preferred: Integers, q: Floats) -> Integers:
+    """A state changes its action only for a better one, and ties are settled last of all."""
+    best, states = q.max(axis=1, keepdims=True), np.arange(len(q))
+    is_best = q >= best - _TIE * (np.abs(best) + table.smallest_reward)
+    greedy = np.where(is_best[states, preferred], preferred, q.argmax(axis=1))
+    keeps = is_best[states, policy]
+    if keeps.all():
+        keeps = ~is_best[states, preferred]
+    return np.where(keeps, policy, greedy)
 
 
 def policy_values(policy: Any, env: Model, gamma: float = DEFAULT_GAMMA) -> Floats:

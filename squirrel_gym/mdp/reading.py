@@ -30,24 +30,24 @@ def own_env(policy: Any, env: Any) -> Any:
 
 
 def read_policy(given: Any, problem: Problem) -> Policy:
-    """Raises a ValueError or a TypeError that says what would do."""
+    """Raises a ValueError that says what would do."""
     if isinstance(given, Policy):
         return given
     if isinstance(given, GreedyPolicy):
         return _greedy(given, problem)
     if isinstance(given, str | type | gym.Env) or given is None:
-        raise TypeError(_refusal(given))
+        raise ValueError(_refusal(given))
     if hasattr(given, "policy") and not hasattr(given, "predict"):
         return _learned(given, problem)
     if hasattr(given, "iloc") and given.ndim == 1:  # a Series need not be in order
         given = dict(given.items())
     if isinstance(given, Mapping):
-        return _asking("the policy", _dict_lookup(given, problem), problem, is_pure=True)
+        return _asking("the policy", _dict_lookup(given, problem), problem)
     if callable(given):
         name = getattr(given, "__name__", "").removeprefix("<lambda>") or "the policy"
-        return _asking(name, partial(_call, given, problem), problem, is_pure=False)
+        return _asking(name, partial(_call, given, problem), problem, given)
     if np.ndim(np.asarray(given, object)) == 0:
-        raise TypeError(_refusal(given))
+        raise ValueError(_refusal(given))
     return Policy.of_rows("the policy", _rows(given, problem))
 
 
@@ -59,7 +59,7 @@ def _refusal(given: Any) -> str:
         advice = ". Train an agent with sg.train, read a file with sg.load, or use sg.solve(env)"
     elif hasattr(given, "predict"):
         advice = ". Pass lambda observation: model.predict(observation, deterministic=True)[0]"
-    return f"{_WHAT_WOULD_DO}; not {brief(given)}{advice}"
+    return f"{_WHAT_WOULD_DO}; not {type(given).__name__} {brief(given)}{advice}"
 
 
 def _rows(array: Any, problem: Problem) -> Floats:
@@ -99,7 +99,7 @@ def _learned(given: Any, problem: Problem) -> Policy:
 
 def _greedy(given: GreedyPolicy, problem: Problem) -> Policy:
     shape = problem.states.size, problem.actions.size
-    q = given.table(shape, partial(_state_of, problem), partial(_column_of, problem))
+    q = given.table(shape, partial(_state_of, problem), problem.actions.index)
     if q.shape != shape:
         advice = ". Pass q.T" if q.shape == shape[::-1] else ""
         raise ValueError(
@@ -119,11 +119,6 @@ def _state_of(problem: Problem, key: Any) -> int:
         return problem.states.index(key)
     except ValueError as error:
         raise ValueError(f"the keys must be observations of {problem.name}, but {error}") from None
-
-
-def _column_of(problem: Problem, key: Any) -> int:
-    is_position = isinstance(key, int | np.integer) and 0 <= key < problem.actions.size
-    return int(key) if is_position else problem.actions.index(key)
 
 
 def _dict_lookup(given: Mapping[Any, Any], problem: Problem) -> Callable[[int], Floats]:
@@ -167,10 +162,14 @@ def _row(answer: Any, observation: Any, problem: Problem) -> Floats:
     return np.asarray(row / row.sum())
 
 
-def _asking(name: str, ask: Callable[[int], Floats], problem: Problem, is_pure: bool) -> Policy:
+def _asking(
+    name: str, ask: Callable[[int], Floats], problem: Problem, function: Any = None
+) -> Policy:
     def find_answers() -> Answers:
         from .asking import answers_of, answers_of_function  # arrays need none of tabulation
 
-        return (answers_of if is_pure else answers_of_function)(ask, problem)
+        if function is None:
+            return answers_of(ask, problem)
+        return answers_of_function(function, ask, problem)
 
     return Policy(name, find_answers, ask)

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..display import Overview, ShownEnv, show_through_wrappers
 from ..validation import check_flag, check_integer, check_names
 from .table import PROBABILITY_TOLERANCE, Floats, Table
 from .toy_text import ToyTextP, read_toy_text, write_toy_text
@@ -16,7 +17,7 @@ from .toy_text import ToyTextP, read_toy_text, write_toy_text
 Start = int | ArrayLike | Mapping[int, float]
 
 
-class TableEnv(gym.Env[Any, Any]):
+class TableEnv(ShownEnv, gym.Env[Any, Any]):
     """An env from a table of transitions. It trains compiled, and its scores are exact.
 
     Observations and actions are `Discrete`, counted from 0. `info["action_mask"]` has a 1 for each
@@ -55,6 +56,7 @@ class TableEnv(gym.Env[Any, Any]):
         self.goal_states = goal_states
         self.step_limit = None if step_limit is None else check_integer("step_limit", step_limit, 1)
         self._state, self._steps, self._running = 0, 0, False
+        show_through_wrappers()
 
     @classmethod
     def from_arrays(
@@ -142,6 +144,15 @@ class TableEnv(gym.Env[Any, Any]):
         if self._goals is not None:
             info["is_success"] = terminated and self._state in self._goals
         return info
+
+    def _overview(self) -> Overview:
+        table = self._table
+        facts = {
+            "size": f"{table.n_states:,} states, {table.n_actions:,} actions",
+            "rewards": f"from {table.reward.min():g} to {table.reward.max():g}",
+        }
+        limit = {"step limit": f"{self.step_limit:,}"} if self.step_limit else {}
+        return Overview(self.name, facts | limit)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "P"}

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from ..display import Overview, Shown
+from ..numerals import number, share, with_interval
 from .records import SetupRecord, StudyRecord
 from .samples import Sample
 from .statistics import Difference, paired_difference
@@ -20,6 +22,7 @@ FORMAT, FORMAT_VERSION = "squirrel-gym results", 1
 #: A study's own seeds lie below it.
 FRESH_SEED_OFFSET = 2**32
 TEST_EPISODES = 200
+_MOST_SETUPS_SHOWN = 15
 
 
 def rankings(samples: Iterable[Sample]) -> dict[str, dict[str, list[Sample]]]:
@@ -44,8 +47,8 @@ class Sweep:
     lead: Difference
 
 
-@dataclass(frozen=True, eq=False)
-class Results:
+@dataclass(frozen=True, eq=False, repr=False)
+class Results(Shown):
     """A study's rows and statistics. `ran` and `reused` count runs."""
 
     plan: StudyRecord
@@ -63,8 +66,23 @@ class Results:
     #: From `load`: the folder's other studies, the latest first.
     earlier: list["Results"] = field(default_factory=list)
 
-    def __repr__(self) -> str:
-        return f"<Results of {self.plan.title!r}: {len(self.rows)} runs, {self.failed} failed>"
+    def _overview(self) -> Overview:
+        shown = [sample.summary for sample in self.samples[:_MOST_SETUPS_SHOWN]]
+        rows = [
+            [
+                *(each[name] for name in ("env", "agent", "settings")),
+                with_interval(each["mean_return"], each["mean_interval"]),
+                number(each["ceiling"]),
+                share(each["success_rate"]),
+            ]
+            for each in shown
+        ]
+        table = [["env", "agent", "settings", "return", "ceiling", "success"], *rows]
+        if not any(each["settings"] for each in shown):
+            table = [row[:2] + row[3:] for row in table]
+        runs = sum(len(sample.outcomes) for sample in self.samples)
+        title = f"Results of {self.plan.title!r}: {runs:,} runs, {self.failed:,} failed"
+        return Overview(title, {}, table, len(self.samples))
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
