@@ -12,7 +12,7 @@ from matplotlib.colors import ListedColormap, to_rgb
 from numpy.typing import NDArray
 
 from ..envs.grids import Grid
-from ..maze.layout import GROUND, HOME, START, WALL
+from ..maze.layout import FIERCE_HUNTER, GROUND, HOME, HUNTER, START, WALL
 from ..mdp.adapters.adapter import CLIFF, HOLE
 from ..mdp.table import Flags, Floats
 from ..validation import check_integer
@@ -88,7 +88,9 @@ class Board:
         """On a huge map, a colour stands for each thing."""
         tints = {HOLE: _WATER}
         if self.grid.is_maze:
-            from ..render.sprites import COLOURS as tints  # only a maze needs pygame
+            from ..render.sprites import COLOURS  # only a maze needs pygame
+
+            tints = COLOURS | {FIERCE_HUNTER: COLOURS[HUNTER]}  # red is for mistakes
         for letter, colour in tints.items():
             floor[letters == letter] = to_rgb(colour)
 

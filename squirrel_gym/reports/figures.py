@@ -22,6 +22,7 @@ Where = Axes | Sequence[Axes] | np.ndarray[Any, Any] | None
 
 # Okabe and Ito's palette, which stays distinct with colour blindness.
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+_MOST_ENTRIES_INSIDE = 8
 #: A user's $ stays a dollar sign.
 AS_TEXT: dict[str, Any] = {"parse_math": False}
 
@@ -79,6 +80,8 @@ class Sheet:
             look |= {"loc": "outside lower center", "ncols": columns, "fontsize": 9}
         elif not may_cover:
             look |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "fontsize": 8}
+        elif len(entries) > _MOST_ENTRIES_INSIDE:
+            look |= {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": 8}
         else:
             look |= {"loc": "best", "fontsize": 8, "frameon": True, "edgecolor": "none"}
         legend = (self.figure if self.is_own else self.axes).legend(handles, labels, **look)

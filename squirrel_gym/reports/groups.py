@@ -105,11 +105,11 @@ def _labels(groups: list[list[Run]]) -> list[str]:
 
 
 def _facts(run: Run, arguments: list[str]) -> dict[str, str]:
-    """All that may set a run apart, in words. An env's id already implies its usual arguments."""
+    """All that may set a run apart, in words. Settings are compared only within one agent."""
     given = {name: run.env_args.get(name, "default") for name in arguments}
     return {
         "env": run.env_name,
-        **{f"setting {name}": f"{name}={value}" for name, value in run.settings.items()},
+        **{f"{run.agent} {name}": f"{name}={value}" for name, value in run.settings.items()},
         **{f"{run.env_name} {name}": f"{name}={arg!s:.30}" for name, arg in given.items()},
         f"{run.env_name} limit": f"step limit {run.step_limit:,}",
         "episodes": f"{run.episodes:,} episodes",

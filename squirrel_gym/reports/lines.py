@@ -1,6 +1,7 @@
 """Lines over the episodes of training: smoothing them, pooling seeds, and drawing them."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -84,7 +85,7 @@ def draw_lines(
             percentile = np.nanpercentile if np.isnan(values).any() else np.percentile  # for speed
             low, high = percentile(values, [10, 90], axis=0)
             axes.fill_between(episodes, low, high, color=look["color"], alpha=0.15, linewidth=0)
-    axes.set(xlabel="Episode", ylabel=quantity)
+    axes.set(xlabel="Episode", ylabel=textwrap.fill(quantity, 40))
     axes.grid(alpha=0.25)
     sheet.legend([*earlier, *entries], columns, comparison.note)
     return sheet

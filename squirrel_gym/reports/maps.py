@@ -147,7 +147,7 @@ def _draw_route(board: Board, route: list[int]) -> None:
     states = states[states < grid.n_cells * grid.n_layers]
     if len(steps := np.flatnonzero(states[:-1] // grid.n_cells == board.layer)):
         x, y = board.centres(states[steps[0] : steps[-1] + 2] % grid.n_cells).T
-        width = max(1.5, 0.2 * board.cell_size)
+        width = max(4.0, 0.2 * board.cell_size)
         look: dict[str, Any] = {"solid_capstyle": "round", "zorder": 3, "gid": "route"}
         board.axes.plot(x, y, color=ROUTE, alpha=_ROUTE_ALPHA, linewidth=width, **look)
 

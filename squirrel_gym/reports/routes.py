@@ -76,7 +76,9 @@ def route_to_draw(chain: Table, start: int, goals: Flags | None, known: Flags) -
                 waiting.append(step.state)
     if endings:
         return [*way_to(endings[0][0]), endings[0][1]]
-    return way_to(next(reversed(came_from)))
+    route = way_to(last := next(reversed(came_from)))
+    onward = _likeliest_steps(chain, last) if known[last] else []
+    return route + [step.state for step in onward if step.state in route][:1]  # closes a loop
 
 
 def layers_of(states: list[int], grid: Grid) -> list[int]:

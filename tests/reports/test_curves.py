@@ -138,6 +138,8 @@ def test_labels_say_what_differs_and_no_run_is_dropped():
         "sarsa (seed 0)",
         "sarsa (seed 3)",
     ]
+    rival = sg.train("double-q", LAKE, episodes=5)
+    assert labels(sg.plots.training_returns([runs[0], rival])) == ["sarsa", "double-q"]
     with pytest.raises(TypeError, match="list or dict of runs"):
         sg.plots.training_returns(runs[0].returns)
 

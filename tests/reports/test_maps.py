@@ -184,3 +184,9 @@ def test_layers_go_to_the_axes_that_are_given():
     assert names == ["no acorn eaten", "eaten: (2, 1)", "eaten: (0, 0)"]
     with pytest.raises(ValueError, match="layer"):
         sg.plots.policy_map(best, MAZE, layer=4)
+
+
+def test_a_route_that_loops_is_closed():
+    env = gridworld(2, 3, {5}, start=0)
+    figure = sg.plots.policy_map([2, 1, 0, 0, 3, 0], env, shape=(2, 3))
+    assert route(figure) == [(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)]
