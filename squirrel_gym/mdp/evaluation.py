@@ -125,15 +125,18 @@ def expect(policy: ArrayLike, problem: Problem) -> Expectation:
 def _push(rows: Floats, problem: Problem, gamma: float, earned: Floats) -> Expectation:
     """`earned` is as for `push_forward`."""
     table, goals, limit = problem.table, problem.goals, problem.step_limit
-    outcomes: Any = table.offsets, table.next_state, table.probability, table.terminated
+    outcomes = table.offsets, table.next_state, table.probability, table.terminated
     counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
     chance, sums, batch = problem.start.copy(), np.zeros(4), passes_at_once(table)
     # A chance costs time to follow, so drop it once even the largest reward cannot make it count.
     negligible = 1e-24 * table.smallest_reward / max(table.smallest_reward, table.reward_size.max())
     for done in range(0, limit, batch):
         steps = min(batch, limit - done)
-        now = counted, rows, chance, steps, float(negligible), gamma**done, gamma
-        sums += push_forward(*outcomes, table.expected_reward, *now, table.reward, earned)
+        arguments: tuple[Any, ...] = (
+            *(*outcomes, table.expected_reward, counted, rows, chance, steps, float(negligible)),
+            *(gamma**done, gamma, table.reward, earned),
+        )
+        sums += push_forward(*arguments)
         if steps == batch and not chance.any():
             break
     total, successes, length, variance = sums.tolist()

@@ -78,7 +78,7 @@ def policy_iteration(env: Model, gamma: float = DEFAULT_GAMMA) -> Iterator[Solut
     # The book leaves open which of equally good actions to take. We take the one that `solve` does.
     preferred = solve_table(table, gamma).policy
     at_random = table.legal / table.legal.sum(axis=1, keepdims=True)
-    values = _values(table, at_random, gamma)
+    values = _values(table, at_random, gamma, "the random policy")
     improved = _improve(table, preferred, preferred, table.action_values(values, gamma))
     while True:
         policy = improved
@@ -125,7 +125,7 @@ def policy_values(policy: Any, env: Model, gamma: float = DEFAULT_GAMMA) -> Floa
     return _values_where_known(table, read_policy(policy, problem), gamma)
 
 
-def _values(table: Table, rows: Floats, gamma: float) -> Floats:
+def _values(table: Table, rows: Floats, gamma: float, name: str = "this policy") -> Floats:
     """With no choice left, the optimum is the policy's own value."""
     try:
         return solve_table(table.following(rows), gamma, tolerance=1e-13).values
@@ -133,7 +133,7 @@ def _values(table: Table, rows: Floats, gamma: float) -> Floats:
         if gamma < 1:
             raise
         raise ConvergenceError(
-            "with gamma 1 this policy has no finite total, since from some states it can go on for "
+            f"with gamma 1 {name} has no finite total, since from some states it can go on for "
             "ever while rewards are paid. Use a gamma below 1"
         ) from error
 
