@@ -5,7 +5,7 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,8 @@ class Backup:
     def __init__(self, scope: Scope, shared: Iterable[object], agent: object = None) -> None:
         self._scope, self._seen = scope, set(map(id, GLOBAL_GENERATORS))
         self._undo: list[Callable[[], object]] = []
+        #: The sets among them. These get their items back, but perhaps in another order.
+        self.sets: list[set[Any]] = []
         self._save(shared, shared=True)
         self._save([agent], shared=False)
 
@@ -90,12 +92,16 @@ class Backup:
             self._undo.append(partial(value.setstate, value.getstate()))
         elif isinstance(value, (list, deque, set, dict)):
             self._undo.append(partial(refill, value, value.copy()))
+            if isinstance(value, set):
+                self.sets.append(value)
             return value.values() if isinstance(value, dict) else value
         elif type(value) is CACHED_FUNCTION:
             if not value.cache_info().currsize:
                 self._undo.append(value.cache_clear)
         elif isinstance(value, tuple):
             return value
+        elif isinstance(value, MethodType):
+            return [value.__self__]
         elif isinstance(value, FunctionType):
             self._save_variables(value)
         elif isinstance(value, ModuleType):

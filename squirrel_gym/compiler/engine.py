@@ -34,25 +34,25 @@ class CompiledRun(NamedTuple):
 
 
 def compile_loop(
-    loop: Loop, make_again: Callable[[], Loop], seed: int, shared: Sequence[object]
+    loop: Loop, make_again: Callable[[], Loop], seed: int, shared: Sequence[object], exposed: bool
 ) -> CompiledRun:
     """The compiled form of `loop`, or a CompileError.
 
     `make_again` gives runs to try things on. What they do to `shared` objects is undone.
     """
-    try:
+    with _failures_explained():
         if sysconfig.get_config_var("Py_GIL_DISABLED") or sys.maxsize < 2**32:
             raise CompileError("kernels need a 64-bit Python with the GIL")
         if jit.is_disabled():
             raise CompileError("NUMBA_DISABLE_JIT is set")
-        snapshot, errors = Snapshot(loop), _floating_point_errors()
+        snapshot, errors = Snapshot(loop, exposed), _floating_point_errors()
         backup = Backup(snapshot.scope, [*snapshot.shared, *shared], loop.agent)
 
         @contextmanager
         def stage() -> Iterator[Snapshot]:
             with GlobalRandom(seed), quietly():
                 try:
-                    if (fresh := Snapshot(make_again())).digest != snapshot.digest:
+                    if (fresh := Snapshot(make_again(), exposed)).digest != snapshot.digest:
                         raise CompileError("two agents that are made from one seed differ")
                     yield fresh
                 finally:
@@ -64,6 +64,18 @@ def compile_loop(
         if isinstance(kernel := _kernels[name], str):
             raise CompileError(kernel)
         return CompiledRun(CompiledLoop(kernel, snapshot).advance, kernel.calls_python, backup)
+
+
+def look_again(loop: Loop) -> Snapshot:
+    """A snapshot of a compiled run whose agent is exposed, or a CompileError."""
+    with _failures_explained():
+        return Snapshot(loop, exposed=True)
+
+
+@contextmanager
+def _failures_explained() -> Iterator[None]:
+    try:
+        yield
     except CompileError:
         raise
     except Exception as error:  # most likely a release of numba or Python that is new to us

@@ -35,9 +35,10 @@ class Snapshot(Observer):
     """Two runs with the same `digest` can share a kernel, which finds their `objects` by index.
 
     An attribute's place is `(index of its owner, name)`. A global's is `(its index,)`.
+    If the agent is `exposed` to its user's edits, no promise of its class about indices holds.
     """
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, exposed: bool) -> None:
         super().__init__({})
         self.loop = loop
         self.scope, self._n_actions = Scope(type(loop.agent)), loop.world.n_actions
@@ -46,7 +47,7 @@ class Snapshot(Observer):
         self.left_out: dict[Place, str] = {}
         #: The attributes, and the tables' widths, that are the number of actions. It is built in.
         self.widths: dict[Place, int] = {}
-        self.checks_bounds = checks_bounds(type(loop.agent))
+        self.checks_bounds = exposed or checks_bounds(type(loop.agent))
         #: The changeable objects that outlive the agent, and the place of each global one.
         self.shared: list[object] = []
         self.globals: dict[int, Place] = {}
@@ -58,6 +59,15 @@ class Snapshot(Observer):
         self.objects += [*self.code.seen, *GLOBAL_GENERATORS]
         facts = self.code.digest, self.code.lines, self.contents, self.left_out, self.widths
         self.digest = hashlib.sha256(repr((facts, self.checks_bounds)).encode()).hexdigest()
+
+    def has_same_outline(self, other: "Snapshot") -> bool:
+        """Whether a kernel that is bound to the objects of one would serve the other."""
+        return self.digest == other.digest and self._holders() == other._holders()
+
+    def _holders(self) -> list[int]:
+        """The identity of each object that has a place, or whose attributes have one."""
+        indices = (place[0] for place in self.contents if place)
+        return [id(self.objects[index]) for index in indices if isinstance(index, int)]
 
     def _follow_code(self, roots: tuple[object, ...]) -> Fingerprint:
         """Following takes as long as a short run, so the last result is used while it holds."""

@@ -1,10 +1,12 @@
 """What most tabular learners share."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..mdp.table import Integers
 from ..validation import check_number, check_state
 from .exploration import Exploration
+from .initial_values import initial_values
 from .schedules import Schedule, ScheduleLike
 
 
@@ -15,7 +17,7 @@ class ValueAgent:
     gamma: discount, from 0 to 1
     epsilon: chance of a random action, or a schedule
     temperature: if given, softmax at this temperature (or schedule) replaces epsilon-greedy
-    initial_q: first value of every action; a high one makes the agent try everything
+    initial_q: first value of every action, or a table; a high one makes the agent try everything
     """
 
     def __init__(
@@ -28,9 +30,9 @@ class ValueAgent:
         gamma: float = 0.99,
         epsilon: ScheduleLike = "linear:1,0.1,80%",
         temperature: ScheduleLike | None = None,
-        initial_q: float = 0.0,
+        initial_q: ArrayLike = 0.0,
     ) -> None:
-        self.q = np.full((n_states, n_actions), check_number("initial_q", initial_q))
+        self.q = initial_values(initial_q, n_states, n_actions)
         self.rng = rng
         self.gamma = check_number("gamma", gamma, 0, 1)
         self.alpha_schedule = Schedule.parse(alpha, "alpha", 0, 1)

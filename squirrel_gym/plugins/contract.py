@@ -9,6 +9,8 @@ from typing import Any, Protocol, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kit.initial_values import INITIAL_Q, as_table, is_table
+from ..kit.value_agent import ValueAgent
 from ..validation import check_integer, check_names
 
 Class = TypeVar("Class", bound=type)
@@ -164,10 +166,10 @@ def merge_settings(
     """Join what a call was given as `settings={...}` and as keywords. `known` lists the names."""
     if settings is None:
         return dict(keywords)
-    is_table, names = isinstance(settings, Mapping), known()
-    if "settings" in names and not (is_table and all(name in names for name in settings)):
+    is_mapping, names = isinstance(settings, Mapping), known()
+    if "settings" in names and not (is_mapping and all(name in names for name in settings)):
         return {"settings": settings, **keywords}  # the agent has a setting of that very name
-    if not is_table:
+    if not is_mapping:
         raise TypeError(f"settings must be a dict of names and values, not {settings!r}")
     if twice := sorted(settings.keys() & keywords.keys()):
         raise TypeError(f"{twice[0]!r} is given both in settings and as a keyword")
@@ -181,6 +183,18 @@ def as_kind_of(default: Any, value: Any) -> Any:
     if len(value) != len(default):
         return tuple(as_kind_of(default[0] if default else None, item) for item in value)
     return getattr(default, "_make", tuple)(map(as_kind_of, default, value))
+
+
+def is_initial_table(cls: type, name: str, value: Any) -> bool:
+    return name == INITIAL_Q and issubclass(cls, ValueAgent) and is_table(value)
+
+
+def with_table_copied(cls: type, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings, with any table of first values as an array that no later edit reaches."""
+    return {
+        name: as_table(value) if is_initial_table(cls, name, value) else value
+        for name, value in settings.items()
+    }
 
 
 def complete_settings(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from typing import Any
 
 from ..user_code.targets import importing_from, load_target, refuse_bare_file
 from ..validation import check_names
-from .contract import build_agent, defaults_of, merge_settings
+from .contract import build_agent, complete_settings, defaults_of, merge_settings, with_table_copied
+from .origins import Origin, note_origin
 
 GROUP = "squirrel_gym.agents"
 
@@ -53,7 +54,12 @@ def find_agent(agent: AgentLike) -> type:
     if isinstance(agent, type):
         return agent
     if not isinstance(agent, str):
-        raise TypeError(f"expected an agent's name or class, not a {type(agent).__name__} object")
+        kind = type(agent).__name__
+        advice = f". Each run makes a new agent, so pass the class, {kind}, and its settings"
+        raise TypeError(
+            f"expected an agent's name or class, not a {kind} object"
+            + (advice if hasattr(agent, "learn") else "")
+        )
     refuse_bare_file(agent, "MyAgent")
     if ":" in agent:
         with importing_from(Path.cwd()):
@@ -82,7 +88,7 @@ def make_agent(
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
 ) -> Any:
-    """Make an agent for a loop of your own. Call its `start_episode` before each episode.
+    """Make an agent for `train`, or for your own loop, which calls `start_episode` each episode.
 
     Args:
         agent: A name, `module:Class`, `file.py:Class` or a class.
@@ -97,7 +103,10 @@ def make_agent(
     """
     cls = find_agent(agent)
     settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
-    return build_agent(cls, n_states, n_actions, seed, settings)
+    settings = complete_settings(cls, with_table_copied(cls, settings))
+    made = build_agent(cls, n_states, n_actions, seed, settings)
+    note_origin(made, Origin(agent_name(agent), settings, (int(n_states), int(n_actions))))
+    return made
 
 
 def _matches(name: str) -> list[Plugin]:

@@ -36,7 +36,10 @@ class EnvRecord:
 
 @dataclass(frozen=True, eq=False)
 class SetupRecord:
-    """In a study that was loaded, a setting that JSON cannot hold is its text."""
+    """In a study that was loaded, a setting that JSON cannot hold is its text.
+
+    A table given as `initial_q` is always its label.
+    """
 
     #: Names its runs in the store.
     key: str

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ..kit.initial_values import with_table_labelled
 from ..mdp.policies import sample_episodes
 from ..progress import progress_bar
 from ..training.runs import as_json, versions
@@ -51,9 +52,9 @@ def _record(plan: Plan, editions: dict[str, str]) -> StudyRecord:
             key=editions[setup.key],
             agent=AgentRecord(setup.agent.label),
             env=envs[setup.env],
-            settings=setup.settings,
-            all_settings=setup.all_settings,
-            exported_settings=as_json(setup.all_settings),
+            settings=with_table_labelled(setup.settings),
+            all_settings=with_table_labelled(setup.all_settings),
+            exported_settings=as_json(with_table_labelled(setup.all_settings)),
             episodes=setup.episodes,
             checkpoints=setup.checkpoints,
         )

@@ -20,6 +20,8 @@ from ..plugins.contract import (
     complete_settings,
     contract_breaches,
     defaults_of,
+    is_initial_table,
+    with_table_copied,
 )
 from ..plugins.discovery import agent_name, find_agent
 from ..plugins.fingerprint import Scope
@@ -116,7 +118,9 @@ def _seeds(value: Any) -> range | list[int]:
 def _grid(key: str, settings: Mapping[str, Any], cls: type) -> _Grid:
     defaults = defaults_of(cls)
     return {
-        name: _values(f"{key}.{name}", given, defaults.get(name))
+        name: [given]
+        if is_initial_table(cls, name, given)
+        else _values(f"{key}.{name}", given, defaults.get(name))
         for name, given in settings.items()
     }
 
@@ -155,7 +159,9 @@ def _found_agents(spec: Mapping[str, Any], folder: Path) -> list[tuple[str, Any,
         try:
             with blaming(key):
                 check_names("key", entry, ("name", "label", "settings"))
-                name = typed("name", entry.get("name"), str | type, "an agent's name")
+                name: Any = entry.get("name")
+                if not hasattr(name, "learn"):  # an object gets advice below
+                    typed("name", name, str | type, "an agent's name")
                 cls = find_agent(relative_to(folder, name) if isinstance(name, str) else name)
                 if breaches := contract_breaches(cls):
                     advice = "; ".join(breaches)
@@ -193,8 +199,9 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
     sizes = env.problem.states.size, env.problem.actions.size
     code_backup = agent.choice.code.backup
     for values in itertools.product(*agent.grid.values()):
-        settings = dict(zip(agent.grid, values, strict=True))
         with blaming(f"{agent.key} ({agent.choice.label})"):
+            given = dict(zip(agent.grid, values, strict=True))
+            settings = with_table_copied(agent.choice.cls, given)
             complete_settings(agent.choice.cls, settings)
             backup = Backup(Scope(agent.choice.cls), settings.values())
             try:

@@ -10,13 +10,18 @@ from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..validation import check_integer
 from .live_run import LiveRun
+from .measures import Measurements
 
 EPISODE, STEPS, RETURN, EPSILON = range(4)
 DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS = 20, 10_000
 
 
 def train_with_checkpoints(
-    live: LiveRun, problem: Problem, count: int, report: Callable[[int], None] | None = None
+    live: LiveRun,
+    problem: Problem,
+    count: int,
+    report: Callable[[int], None] | None = None,
+    measurements: Measurements | None = None,
 ) -> Floats:
     """Finish the run, and return a row for each checkpoint. What is unknown is NaN.
 
@@ -32,6 +37,8 @@ def train_with_checkpoints(
             scored, score = policy.tobytes(), expect(policy, problem).mean_return
         steps, done, epsilon = steps + live.loop.lengths[done:mark].sum(), mark, live.epsilon()
         rows.append((mark, steps, score, math.nan if epsilon is None else epsilon))
+        if measurements:
+            live.lend(measurements.take)
         if report:
             report(mark)
     live.run_until(episodes, report)

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compiler.backup import Backup, beyond_undoing, reached_by_init
 from ..compiler.failures import CompileError
 from ..compiler.worlds import table_world
 from ..global_random import GlobalRandom
@@ -18,7 +19,11 @@ from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Fingerprint, Scope
 from ..plugins.loop import Loop, make_loop
 from ..validation import check_integer, check_names
+from .bookmark import Bookmark
 from .recording import RecordingWorld
+
+if TYPE_CHECKING:
+    from ..compiler.snapshot import Snapshot
 
 ENGINES = ("auto", "compiled", "stepwise")
 DEFAULT_EPISODES, MAX_EPISODES = 10_000, 100_000_000
@@ -39,20 +44,28 @@ def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:
 
 
 class LiveRun:
-    """If compiled code gives up, Python repeats the run, with a new `loop` and a new `agent`."""
+    """Trains a new agent of a class, or goes on with an agent object.
+
+    If compiled code gives up, Python repeats the run, with a new `loop` and a new `agent`. An agent
+    that the user has seen cannot be replaced, so it is put back to a bookmark instead.
+    """
 
     loop: Loop
-    _slice: int
+    _generators: GlobalRandom
 
     def __init__(
         self,
-        cls: type,
+        agent: Any,
         problem: Problem,
         episodes: int,
         seed: int,
         engine: str,
         settings: Mapping[str, Any],
+        will_lend: bool = False,
     ) -> None:
+        is_made = not isinstance(agent, type)
+        cls = type(agent) if is_made else agent
+        self._exposed, self._slice = is_made or will_lend, _FIRST_SLICE
         self._episodes = check_integer("episodes", episodes, 1, MAX_EPISODES)
         self._seed = check_integer("seed", seed, 0)
         self._cls, self._problem, self._settings = cls, problem, settings
@@ -66,7 +79,12 @@ class LiveRun:
         #: Reading an agent can change it, so a repeat reads it after the same episodes.
         self._readings: list[tuple[int, Callable[[Any], object]]] = []
         self._compiled: Any = None
-        if self._samples_table:
+        self._bookmark: Bookmark | None = None
+        # Apart from the run's, so that looking at an agent does not change what it draws.
+        self._borrowers_generators = GlobalRandom(-1 - self._seed)
+        if is_made:
+            self._go_on_with(agent)
+        elif self._samples_table:
             self._start_compiled()
         else:
             self._start()
@@ -103,26 +121,78 @@ class LiveRun:
         epsilon = self._read(lambda agent: getattr(agent, "epsilon", None))
         return float(epsilon) if isinstance(epsilon, int | float) else None
 
+    def lend(self, borrower: Callable[[Any], object]) -> None:
+        """Between episodes, give the agent to code that may do anything. It needs `will_lend`.
+
+        A repeat in Python starts after this, so the borrower is never called twice.
+        """
+        assert self._exposed
+        before = self._snapshot()
+        with self._borrowers_generators:
+            borrower(self.agent)
+        if not (before and (after := self._snapshot())):
+            return
+        self._bookmark, self._readings = Bookmark(self.loop, self._generators), []
+        if after.has_same_outline(before):
+            self._compiled = self._compiled._replace(backup=Backup(after.scope, after.shared))
+        elif self._bookmark.reorders_sets:
+            self._fall_back(CompileError("measure changed it, and a new trial would mix its sets"))
+        else:
+            self._compile_at(self._bookmark)
+
+    def _snapshot(self) -> "Snapshot | None":
+        """None unless a kernel has more to do."""
+        if not self._compiled or self.loop.episode == self._episodes:
+            return None
+        from ..compiler.engine import look_again
+
+        try:
+            return look_again(self.loop)
+        except CompileError as error:
+            self._fall_back(error)
+            return None
+
     def _new_loop(self) -> Loop:
+        sizes = self._problem.states.size, self._problem.actions.size
+        return self._loop_of(build_agent(self._cls, *sizes, self._seed, self._settings))
+
+    def _loop_of(self, agent: object) -> Loop:
         problem, seed = self._problem, self._seed
-        agent = build_agent(
-            self._cls, problem.states.size, problem.actions.size, seed, self._settings
-        )
         world = (table_world if self._samples_table else self._stepped_world)(problem, seed)
         return make_loop(agent, world, problem.states.size, self._episodes)
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
-        is_needed = cache(lambda: Fingerprint(parts, Scope(parts[0])).may_draw_globally())
-        self._generators, self._slice = GlobalRandom(self._seed, is_needed), _FIRST_SLICE
+        exposed = self._exposed
+        is_needed = cache(
+            lambda: exposed or Fingerprint(parts, Scope(parts[0])).may_draw_globally()
+        )
+        self._generators = GlobalRandom(self._seed, is_needed)
         with self._generators:
             self.loop = self._new_loop()
         return self._generators
 
-    def _start_compiled(self) -> None:
-        from ..compiler.backup import Backup, beyond_undoing, reached_by_init  # stepping needs none
-        from ..compiler.engine import compile_loop
+    def _go_on_with(self, agent: object) -> None:
+        self.loop, self._generators = self._loop_of(agent), GlobalRandom(self._seed)
+        self._bookmark = Bookmark(self.loop, self._generators)
+        self._bookmark.rebuild_sets()  # in both engines, so that they agree
+        if self._samples_table:
+            self._compile_at(self._bookmark)
 
+    def _compile(self, make_again: Callable[[], Loop], shared: list[object]) -> None:
+        from ..compiler.engine import compile_loop  # stepping does without it
+
+        self._compiled = compile_loop(self.loop, make_again, self._seed, shared, self._exposed)
+
+    def _compile_at(self, bookmark: Bookmark) -> None:
+        try:
+            self._compile(bookmark.restore, [])
+        except CompileError as error:
+            self._fall_back(error)
+        finally:
+            bookmark.restore()
+
+    def _start_compiled(self) -> None:
         shared = [*reached_by_init(self._cls), *self._settings.values()]
         self._before_init = Backup(Scope(self._cls), shared)
 
@@ -134,7 +204,7 @@ class LiveRun:
             with self._start():
                 if kind := beyond_undoing(shared):
                     raise CompileError(f"its __init__ uses a shared {kind}, so it can run but once")
-                self._compiled = compile_loop(self.loop, make_again, self._seed, shared)
+                self._compile(make_again, shared)
         except CompileError as error:
             self._fall_back(error)
 
@@ -160,18 +230,27 @@ class LiveRun:
     def _repeat_in_python(self, error: CompileError, episode: int, report: Any) -> None:
         backup, self._compiled = self._compiled.backup, None
         finished = int(np.count_nonzero(self.loop.lengths))
-        backup.restore()
-        self._before_init.restore()
-        self._start()
+        self._rewind(backup)
         for done, reader in self._readings:
             self.run_until(done, report)
             self._read(reader)
         if self._must_compile:  # if the agent itself raises there, that is the better error
             self.run_until(min(finished + 1, episode), report)
+            if self._bookmark:
+                self._rewind(backup)
         self._fall_back(error)
 
+    def _rewind(self, backup: Backup) -> None:
+        backup.restore()
+        self._slice = _FIRST_SLICE
+        if self._bookmark:
+            self._bookmark.restore()
+        else:
+            self._before_init.restore()
+            self._start()
+
     def _fall_back(self, error: CompileError) -> None:
-        name = self._cls.__name__
+        name, self._compiled = self._cls.__name__, None
         if self._must_compile:
             raise CompileError(
                 f"{name} cannot stay compiled: {error}. Change that, or let it run as Python "

@@ -1,10 +1,12 @@
 """A finished run, and the file that holds one."""
 
+import copy
 import io
 import json
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -13,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..files import FilePath, write_atomically
+from ..kit.initial_values import INITIAL_Q, table_among
 from ..kit.schedules import Schedule
 from ..mdp.making import make_env, with_reset_options
 from ..mdp.problem import Problem
@@ -71,6 +74,21 @@ class Run:
     visits: NDArray[np.int64] | None = None
     #: For each name that `measure` gave, an entry for each row of `checkpoints`.
     measures: dict[str, NDArray[Any]] = field(default_factory=dict)
+    #: The trained agent itself, which `train` can go on with. No file or pickle holds it.
+    learner: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An agent may not pickle, or its class may be unknown where the run is opened."""
+        return vars(self) | {"learner": None}
+
+    def __copy__(self) -> "Run":
+        return replace(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Run":
+        parts = copy.deepcopy(self.__getstate__(), memo)
+        with suppress(Exception):  # it may hold something, such as a lock, that cannot be copied
+            parts["learner"] = copy.deepcopy(self.learner, memo)
+        return replace(self, **parts)
 
     @property
     def env_name(self) -> str:
@@ -146,11 +164,15 @@ class Run:
 
     def to_bytes(self) -> bytes:
         facts = {key: value for key, value in vars(self).items() if key not in _ARRAYS}
+        del facts["learner"]
+        arrays = {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
+        if (table := table_among(self.settings)) is not None:
+            arrays[INITIAL_Q] = table
+            facts["settings"] = self.settings | {INITIAL_Q: {UNSAVED: "ndarray"}}
         facts["reset_options"] = write_options(self.reset_options)
         facts["env_table"] = self.env_table and self.env_table.name
         facts["measures"] = list(self.measures)
         header = json.dumps({"format": FORMAT, "version": FORMAT_VERSION, **as_json(facts)})
-        arrays = {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
         arrays |= self.env_table.to_arrays() if self.env_table else {}
         arrays |= numbered("measure", self.measures)
         file = io.BytesIO()
@@ -177,6 +199,9 @@ def load(path: FilePath) -> Run:
 def _parts(header: dict[str, Any], archive: Mapping[str, Any]) -> dict[str, Any]:
     parts = {"env_traits": {}, **header, **{name: archive.get(name) for name in _ARRAYS}}
     parts["reset_options"] = read_options(header.get("reset_options", {}))
+    parts["learner"] = None
+    if (table := table_among(archive)) is not None:
+        parts["settings"][INITIAL_Q] = table
     parts["measures"] = named("measure", header.get("measures", []), archive)
     name = header.get("env_table")
     parts["env_table"] = None if name is None else TableRecord.from_arrays(str(name), archive)
@@ -189,6 +214,8 @@ def _checked(parts: dict[str, Any]) -> Run:
         if each.name in _ARRAYS:
             absent = part is None and each.name in _OPTIONAL_ARRAYS
             valid = absent or (np.ndim(part) in _ARRAYS[each.name] and part.dtype.kind in "iufb")
+        elif kind is Any:
+            continue
         else:
             origin = get_origin(kind)
             valid = isinstance(part, origin if origin in (dict, list) else kind)  # type: ignore[arg-type]

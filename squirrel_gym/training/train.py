@@ -12,23 +12,33 @@ from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..mdp.table_record import TableRecord
 from ..mdp.traits import lasting_traits
-from ..plugins.contract import complete_settings, defaults_of, merge_settings
+from ..plugins.contract import (
+    Agent,
+    complete_settings,
+    defaults_of,
+    merge_settings,
+    with_table_copied,
+)
 from ..plugins.discovery import AgentLike, agent_name, find_agent
+from ..plugins.origins import Origin, note_origin
 from ..progress import progress_bar
-from .checkpoints import train_with_checkpoints
+from .checkpoints import DEFAULT_CHECKPOINTS, train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
+from .learners import check_fit, check_learner, describe
 from .live_run import DEFAULT_EPISODES, LiveRun
+from .measures import Measure, Measurements
 from .runs import Run, versions
 
 
 def train(
-    agent: AgentLike,
+    agent: AgentLike | Agent,
     env: EnvLike,
     *,
     episodes: int = DEFAULT_EPISODES,
     seed: int = 0,
     engine: str = "auto",
     checkpoints: int = 0,
+    measure: Measure | None = None,
     progress: bool | None = None,
     reset_options: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -37,13 +47,16 @@ def train(
     """Train an agent on an env.
 
     Args:
-        agent: A name, `module:Class`, `file.py:Class` or a class.
+        agent: A name, `module:Class`, `file.py:Class` or a class. Or an agent object, such as
+            `run.learner`, which goes on learning in place while its schedules start again.
         env: An id, `file.py:Class`, `module:Class` or an instance.
         episodes: Episodes of training.
-        seed: Seeds the env, and a stream of the agent's own.
+        seed: Seeds the env, and a new agent's own stream.
         engine: "auto" compiles wherever that gives the same bits as stepping the env. "stepwise"
             forces stepping, and "compiled" raises instead of falling back to it.
         checkpoints: How many times the greedy policy is scored along the way.
+        measure: Is given the agent at each checkpoint, of which there are then 20 by default, and
+            returns a dict of numbers or arrays. The run's `measures` stacks them.
         progress: Whether to show a progress bar. None shows one in terminals and notebooks.
         reset_options: Given to every `reset` as its `options`. The env is then stepped, unless
             they only choose the start of a TableEnv.
@@ -53,30 +66,54 @@ def train(
     Returns:
         The finished run. Each of its `notes` is also given as a TrainingWarning.
     """
-    cls = find_agent(agent)
-    settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
-    if reset_options is not None and "reset_options" in defaults_of(cls).keys() - settings.keys():
-        settings["reset_options"], reset_options = reset_options, None  # the agent's, by its name
-    problem = as_problem(env, reset_options)
+    if isinstance(agent, AgentLike):
+        name, cls = agent_name(agent), find_agent(agent)
+        settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
+        settings = with_table_copied(cls, settings)
+        reset_options = _unless_a_setting("reset_options", reset_options, cls, settings)
+        measure = _unless_a_setting("measure", measure, cls, settings)
+        problem = as_problem(env, reset_options)
+        origin = Origin(
+            name, complete_settings(cls, settings), (problem.states.size, problem.actions.size)
+        )
+        trainee: object = cls
+    else:
+        settings = merge_settings(settings, more_settings, tuple)
+        check_learner(agent, settings)
+        problem = as_problem(env, reset_options)
+        check_fit(agent, problem)
+        origin, trainee = describe(agent, problem), agent
+    measurements = None if measure is None else Measurements(measure)
+    if measurements and checkpoints == 0:
+        checkpoints = DEFAULT_CHECKPOINTS
     options = copy.deepcopy(dict(reset_options or reset_options_of(problem)))
     _ = problem.traits  # read now, before training can change the env
     with caller_paused():
-        live = LiveRun(cls, problem, episodes, seed, engine, settings)
+        live = LiveRun(trainee, problem, episodes, seed, engine, settings, bool(measurements))
         with progress_bar("Episodes", episodes, progress) as report:
-            history = train_with_checkpoints(live, problem, checkpoints, report)
-        run = _finished_run(live, history, agent_name(agent), problem, seed, settings, options)
+            history = train_with_checkpoints(live, problem, checkpoints, report, measurements)
+        run = _finished_run(live, history, measurements, origin, problem, seed, options)
+    note_origin(run.learner, origin)
     for note in run.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     return run
 
 
+def _unless_a_setting(name: str, value: Any, cls: type, settings: dict[str, Any]) -> Any:
+    """A keyword's `value`. If the agent has a setting of that name, it goes there instead."""
+    if value is None or name not in defaults_of(cls).keys() - settings.keys():
+        return value
+    settings[name] = value
+    return None
+
+
 def _finished_run(
     live: LiveRun,
     history: Floats,
-    name: str,
+    measurements: Measurements | None,
+    origin: Origin,
     problem: Problem,
     seed: int,
-    settings: Mapping[str, Any],
     reset_options: dict[str, Any],
 ) -> Run:
     policy, q = live.policy(), live.q()
@@ -87,8 +124,8 @@ def _finished_run(
         returns=live.loop.returns,
         lengths=live.loop.lengths,
         checkpoints=history,
-        agent=name,
-        settings=complete_settings(type(live.agent), settings),
+        agent=origin.name,
+        settings=dict(origin.settings),
         seed=int(seed),
         env_id=problem.env_id,
         env_args=dict(problem.arguments),
@@ -102,4 +139,6 @@ def _finished_run(
         reset_options=reset_options,
         env_table=TableRecord.of(problem),
         visits=live.loop.visits,
+        measures=measurements.stacked() if measurements else {},
+        learner=live.agent,
     )

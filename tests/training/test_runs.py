@@ -20,7 +20,7 @@ def run():
 def test_a_saved_run_holds_all_that_repeats_it(run, tmp_path):
     run.save(tmp_path / "run.npz")
     loaded = sg.load(tmp_path / "run.npz")
-    np.testing.assert_equal(vars(loaded), vars(run))
+    np.testing.assert_equal(vars(loaded), vars(run) | {"learner": None})
     again = sg.train(
         loaded.agent,
         loaded.make_env(),
