@@ -14,9 +14,10 @@ import numpy as np
 
 from .. import jit
 from ..global_random import GlobalRandom
+from ..plugins.fingerprint import Fingerprint
 from ..plugins.loop import Loop
 from ..user_code.quiet import quietly
-from .backup import Backup
+from .backup import Backup, beyond_undoing
 from .failures import CompileError
 from .kernel import CompiledLoop, Kernel
 from .rehearsal import Stage, rehearse
@@ -60,6 +61,8 @@ def compile_loop(
 
         name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{'_'.join(errors)}"
         if name not in _kernels:
+            if exposed:
+                _refuse_lasting_trial(snapshot)
             _kernels[name] = jit.load(name) or _new_kernel(name, stage, errors)
         if isinstance(kernel := _kernels[name], str):
             raise CompileError(kernel)
@@ -80,6 +83,13 @@ def _failures_explained() -> Iterator[None]:
         raise
     except Exception as error:  # most likely a release of numba or Python that is new to us
         raise CompileError(f"the compiler failed with {type(error).__name__}: {error}") from error
+
+
+def _refuse_lasting_trial(snapshot: Snapshot) -> None:
+    """Building calls each defaultdict's factory, which for the user's own agent must be undone."""
+    reached = Fingerprint([snapshot.loop.agent], snapshot.scope).seen if snapshot.factories else ()
+    if kind := beyond_undoing(reached):
+        raise CompileError(f"it holds a defaultdict, and a {kind} that a trial could use up")
 
 
 def _new_kernel(name: str, stage: Stage, errors: list[str]) -> Kernel | str:

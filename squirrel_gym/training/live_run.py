@@ -163,11 +163,9 @@ class LiveRun:
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
-        exposed = self._exposed
-        is_needed = cache(
-            lambda: exposed or Fingerprint(parts, Scope(parts[0])).may_draw_globally()
-        )
-        self._generators = GlobalRandom(self._seed, is_needed)
+        is_needed = cache(lambda: Fingerprint(parts, Scope(parts[0])).may_draw_globally())
+        # A bookmark sets the global generators, whatever the agent's code does.
+        self._generators = GlobalRandom(self._seed, (lambda: True) if self._exposed else is_needed)
         with self._generators:
             self.loop = self._new_loop()
         return self._generators

@@ -1,8 +1,10 @@
 import copy
 import gc
+import itertools
 import pickle
 import threading
 import weakref
+from collections import defaultdict
 
 import gymnasium as gym
 import numpy as np
@@ -76,6 +78,13 @@ def test_a_trial_and_a_repeat_in_python_leave_no_trace(gives_up_at):
     assert runs[0].learner.steps > 700
     assert runs[0].engine == ("compiled" if gives_up_at < 0 else "stepwise")
     np.testing.assert_equal(*map(state_of, runs))
+
+
+def test_a_trial_uses_up_none_of_the_agents_iterators():
+    agent = sg.make_agent("q-learning", 64, 4)
+    agent.numbers = defaultdict(itertools.count().__next__)
+    sg.train(agent, MAZE, episodes=5)
+    assert agent.numbers["first"] == 0
 
 
 def test_an_agent_that_cannot_stay_compiled_is_left_as_it_was():

@@ -136,7 +136,7 @@ def test_other_mistakes():
         sg.train("q-learning", "CartPole-v1")
     with pytest.raises(ValueError, match="Did you mean 'FrozenLake-v1'"):
         sg.train("q-learning", "FrozenLak-v1")
-    with pytest.raises(TypeError, match="name or class"):
+    with pytest.raises(ValueError, match="Pass its class"):
         sg.train(Plain(1, 1, None), "FrozenLake-v1")
 
 
