@@ -14,9 +14,10 @@ import numpy as np
 
 from .. import jit
 from ..global_random import GlobalRandom
+from ..plugins.fingerprint import Fingerprint
 from ..plugins.loop import Loop
 from ..user_code.quiet import quietly
-from .backup import Backup
+from .backup import Backup, beyond_undoing
 from .failures import CompileError
 from .kernel import CompiledLoop, Kernel
 from .rehearsal import Stage, rehearse
@@ -34,25 +35,25 @@ class CompiledRun(NamedTuple):
 
 
 def compile_loop(
-    loop: Loop, make_again: Callable[[], Loop], seed: int, shared: Sequence[object]
+    loop: Loop, make_again: Callable[[], Loop], seed: int, shared: Sequence[object], exposed: bool
 ) -> CompiledRun:
     """The compiled form of `loop`, or a CompileError.
 
     `make_again` gives runs to try things on. What they do to `shared` objects is undone.
     """
-    try:
+    with _failures_explained():
         if sysconfig.get_config_var("Py_GIL_DISABLED") or sys.maxsize < 2**32:
             raise CompileError("kernels need a 64-bit Python with the GIL")
         if jit.is_disabled():
             raise CompileError("NUMBA_DISABLE_JIT is set")
-        snapshot, errors = Snapshot(loop), _floating_point_errors()
+        snapshot, errors = Snapshot(loop, exposed), _floating_point_errors()
         backup = Backup(snapshot.scope, [*snapshot.shared, *shared], loop.agent)
 
         @contextmanager
         def stage() -> Iterator[Snapshot]:
             with GlobalRandom(seed), quietly():
                 try:
-                    if (fresh := Snapshot(make_again())).digest != snapshot.digest:
+                    if (fresh := Snapshot(make_again(), exposed)).digest != snapshot.digest:
                         raise CompileError("two agents that are made from one seed differ")
                     yield fresh
                 finally:
@@ -60,14 +61,35 @@ def compile_loop(
 
         name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{'_'.join(errors)}"
         if name not in _kernels:
+            if exposed:
+                _refuse_lasting_trial(snapshot)
             _kernels[name] = jit.load(name) or _new_kernel(name, stage, errors)
         if isinstance(kernel := _kernels[name], str):
             raise CompileError(kernel)
         return CompiledRun(CompiledLoop(kernel, snapshot).advance, kernel.calls_python, backup)
+
+
+def look_again(loop: Loop) -> Snapshot:
+    """A snapshot of a compiled run whose agent is exposed, or a CompileError."""
+    with _failures_explained():
+        return Snapshot(loop, exposed=True)
+
+
+@contextmanager
+def _failures_explained() -> Iterator[None]:
+    try:
+        yield
     except CompileError:
         raise
     except Exception as error:  # most likely a release of numba or Python that is new to us
         raise CompileError(f"the compiler failed with {type(error).__name__}: {error}") from error
+
+
+def _refuse_lasting_trial(snapshot: Snapshot) -> None:
+    """Building calls each defaultdict's factory, which for the user's own agent must be undone."""
+    reached = Fingerprint([snapshot.loop.agent], snapshot.scope).seen if snapshot.factories else ()
+    if kind := beyond_undoing(reached):
+        raise CompileError(f"it holds a defaultdict, and a {kind} that a trial could use up")
 
 
 def _new_kernel(name: str, stage: Stage, errors: list[str]) -> Kernel | str:
