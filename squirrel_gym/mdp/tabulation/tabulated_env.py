@@ -1,11 +1,13 @@
 """The table of an env, with what its states stand for."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from ..table_env import TableEnv
+from ..trust import Env
 from .assembly import Assembly
 from .bench import Bench
 from .observations import Observations, observation_key
@@ -33,9 +35,10 @@ class TabulatedEnv(TableEnv):
         if not env.keeps_numbering:
             examples = map(assembly.examples.__getitem__, range(assembly.n_states))
             env.looks = np.array([situation.observation for situation in examples])
+        env._source = bench, {k: snapshots[v.inner] for k, v in assembly.examples.items()}
+        env.metadata = dict(bench.env.metadata)
         if bench.render_mode in ("rgb_array", "ansi"):
-            env.render_mode, env.metadata = bench.render_mode, dict(bench.env.metadata)
-            env._source = bench, {k: snapshots[v.inner] for k, v in assembly.examples.items()}
+            env.render_mode = bench.render_mode
         return env
 
     #: For each state, the number of its observation; None if that is the state's own.
@@ -62,15 +65,27 @@ class TabulatedEnv(TableEnv):
         number = state if self.looks is None else self.looks[state]
         return self._texts.get(number, f"state {state}")
 
-    def render(self) -> Any:
-        if self._source is None:
-            return None
+    @property
+    def source(self) -> Env | None:
+        """The env that was tabulated. A copy has none."""
+        return self._source[0].env if self._source else None
+
+    @contextmanager
+    def source_in_place(self) -> Iterator[Env]:
+        """Within this, the source is in this env's present state, and has its render_mode."""
+        assert self._source is not None
         bench, snapshots = self._source
         if self._state not in snapshots:
             raise ValueError(f"the source of {self.name} never reaches state {self._state}")
         with bench.borrowed(self.render_mode):
             snapshots[self._state].restore()
-            return bench.env.render()
+            yield bench.env
+
+    def render(self) -> Any:
+        if self._source is None or self.render_mode is None:
+            return None
+        with self.source_in_place() as source:
+            return source.render()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is only a table."""
