@@ -43,10 +43,22 @@ class Painter:
             frame[y : y + tile, x : x + tile] = self._bare[sum(divmod(cell, self.n_cols)) % 2]
         surface = surface_of(frame)
         self._draw_squirrel(surface, scene, 1.0 if arrived else progress)
-        if scene.action != scene.move and tile >= 2 * _SMALLEST_ARROW:
-            self._draw_slip(surface, scene)
+        self.draw_slip(surface, scene)
         self._draw_bar(surface, scene)
         return frame
+
+    def shows_slip(self, scene: Scene) -> bool:
+        return scene.action != scene.move and self.tile >= 2 * _SMALLEST_ARROW
+
+    def draw_slip(self, surface: pygame.Surface, scene: Scene) -> None:
+        """Two arrows from the cell that the squirrel left: the chosen move and the actual one."""
+        if not self.shows_slip(scene):
+            return
+        size, (x, y) = self.tile // 2, self._corner(scene.previous)
+        for name, move in (("chosen", scene.action), ("actual", scene.move)):
+            down, right = MOVES[move]
+            place = x + size * (0.5 + 0.6 * right), y + size * (0.5 + 0.6 * down)
+            surface.blit(sprite(name, size, MOVES[move]), place)
 
     def _corner(self, state: int) -> tuple[int, int]:
         row, col = divmod(state % (self.n_rows * self.n_cols), self.n_cols)
@@ -68,14 +80,6 @@ class Painter:
         surface.blit(sprite("squirrel", size, facing), place)
         if size < 16:
             pygame.draw.circle(surface, COLOURS["squirrel"], place.elementwise() + size / 2, 14, 2)
-
-    def _draw_slip(self, surface: pygame.Surface, scene: Scene) -> None:
-        """Two arrows from the cell that the squirrel left: the chosen move and the actual one."""
-        size, (x, y) = self.tile // 2, self._corner(scene.previous)
-        for name, move in (("chosen", scene.action), ("actual", scene.move)):
-            down, right = MOVES[move]
-            place = x + size * (0.5 + 0.6 * right), y + size * (0.5 + 0.6 * down)
-            surface.blit(sprite(name, size, MOVES[move]), place)
 
     def _draw_bar(self, surface: pygame.Surface, scene: Scene) -> None:
         width, height = self.size

@@ -35,7 +35,7 @@ class Window:
     def _create(self) -> None:
         if not pygame.display.get_init():
             self._release_all()
-        _start_display()
+        start_display()
         room = pygame.display.get_desktop_sizes()[0]
         scale = min(1.0, *(0.9 * have / need for have, need in zip(room, self._size, strict=True)))
         size = max(1, round(self._size[0] * scale)), max(1, round(self._size[1] * scale))
@@ -127,7 +127,14 @@ class Window:
         return source is None or source is self._window
 
 
-def _start_display() -> None:
+def keep_responding() -> None:
+    """Call this during long work, or the desktop takes any open window for hung."""
+    if pygame.display.get_init():
+        pygame.event.pump()
+
+
+def start_display() -> None:
+    """Raises a NoDisplayError if no window could be seen."""
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or the process would ignore SIGTERM
     try:
         pygame.display.init()
@@ -137,5 +144,5 @@ def _start_display() -> None:
     if not pygame.display.get_init() or (invisible and not os.environ.get("SDL_VIDEODRIVER")):
         raise NoDisplayError(
             "there is no display to open a window on. Record a GIF with `squirrel-gym watch "
-            "--gif FILE`, or use render_mode='rgb_array'"
+            "--gif FILE` or sg.watch(..., gif='a.gif'), or use render_mode='rgb_array'"
         )
