@@ -1,1 +1,1 @@
-"""Watching a policy and playing by hand."""
+"""Rollouts, watching a policy or an agent that is learning, and playing by hand."""
