@@ -38,6 +38,9 @@ _MODULES = {
     "mdp.tabulation.tabulate": ("tabulate",),
     "studies.results": ("Results",),
     "validation": ("check_integer", "check_number", "check_state"),
+    "viewer.q_files": ("load_q",),
+    "viewer.rollouts": ("Rollout", "rollout"),
+    "viewer.watching": ("watch",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
@@ -87,6 +90,10 @@ if TYPE_CHECKING:
     from .validation import check_integer as check_integer
     from .validation import check_number as check_number
     from .validation import check_state as check_state
+    from .viewer.q_files import load_q as load_q
+    from .viewer.rollouts import Rollout as Rollout
+    from .viewer.rollouts import rollout as rollout
+    from .viewer.watching import watch as watch
 else:
     __all__ = sorted([*_HOMES, "plots"])
 
