@@ -14,14 +14,16 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from ..display import Overview, Shown
 from ..files import FilePath, write_atomically
-from ..kit.initial_values import INITIAL_Q, table_among
+from ..kit.initial_values import INITIAL_Q, table_among, with_table_labelled
 from ..kit.schedules import Schedule
 from ..mdp.making import make_env, with_reset_options
 from ..mdp.problem import Problem
 from ..mdp.reset_options import ResetOptions
 from ..mdp.table_record import TableRecord
 from ..mdp.trust import Env
+from ..numerals import number
 from ..validation import check_integer
 from ..version import VERSION
 from .same_env import check_remade
@@ -43,8 +45,8 @@ _OPTIONAL_ARRAYS = ("q", "visits")
 _PRESENTATION = ("render_mode", "max_episode_steps")
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Shown):
     """What an agent learned, how each episode went, and all that is needed to repeat it."""
 
     policy: NDArray[Any]
@@ -103,9 +105,18 @@ class Run:
     def steps(self) -> int:
         return int(self.lengths.sum())
 
-    def __repr__(self) -> str:
-        size = f"seed {self.seed}, {self.episodes} episodes"
-        return f"<Run of {self.agent} on {self.env_name}: {size}>"
+    def _overview(self) -> Overview:
+        tenth = max(self.episodes // 10, 1)
+        first, last = (
+            number(part.mean()) for part in (self.returns[:tenth], self.returns[-tenth:])
+        )
+        settings = with_table_labelled(self.settings).items()
+        facts = {
+            "trained": f"{self.episodes:,} episodes, {self.steps:,} steps ({self.engine})",
+            "return": f"{first} in the first {tenth:,} episodes and {last} in the last, exploring",
+            "settings": ", ".join(f"{name}={value!s:.40}" for name, value in settings) or "none",
+        }
+        return Overview(f"Run of {self.agent} on {self.env_name}, seed {self.seed}", facts)
 
     def make_env(self, **changes: Any) -> Env:
         """Make the run's env again, from the table that it carries or from a registered id.
