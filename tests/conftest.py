@@ -1,4 +1,5 @@
 import os
+import sys
 
 import old_gymnasium
 import pytest
@@ -18,6 +19,13 @@ old_gymnasium.adapt()
 def pytest_collection_modifyitems(items):
     for item in items:
         old_gymnasium.skip_if_env_is_missing(item)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 class Clock:

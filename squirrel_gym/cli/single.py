@@ -11,7 +11,6 @@ from .env_options import EnvOptions, env_options
 from .printing import print_facts, print_json, print_sampling_hint, results_alone
 
 if TYPE_CHECKING:
-    from ..mdp.evaluation import Score
     from ..reports.optimum import Optimum
 
 _WIDEST_MAP_PRINTED = 40
@@ -78,7 +77,7 @@ def train(
     because = f", as {run.why_stepwise}" if run.why_stepwise and not in_notes else ""
     trained = f"{run.episodes:,} episodes, {run.steps:,} steps ({run.engine}{because})"
     saved = {"saved": str(out / "run.npz")} if out else {}
-    print_facts({"trained": trained, **_score_facts(score), **saved})
+    print_facts({"trained": trained, **score.facts(), **saved})
     if not score.exact:
         print_sampling_hint()
 
@@ -115,7 +114,7 @@ def solve(
     if optimum.hidden:
         click.secho(f"\nHidden state: {optimum.hidden}\n", fg="yellow", bold=True)
     value = f"{optimum.start_value:.9g} (residual {optimum.solution.residual:.1e})"
-    print_facts({"start value": value, **_score_facts(optimum.score)})
+    print_facts({"start value": value, **optimum.score.facts()})
     _print_maps(optimum)
     for finding in findings:
         click.secho(f"\n{finding}", fg="yellow")
@@ -142,15 +141,3 @@ def _print_maps(optimum: "Optimum") -> None:
         for layer in audit.layers_on_route(grid, optimum.problem, policy):
             click.echo(f"\n{grid.layer_name(layer) or 'policy'}")
             click.echo(audit.policy_text(grid, policy, layer))
-
-
-def _score_facts(score: "Score") -> dict[str, str]:
-    from ..numerals import number, share, with_interval
-
-    kind = "exact" if score.exact else f"sampled, as {score.why_sampled}"
-    return {
-        "return": f"{with_interval(score.mean_return, score.interval)} ({kind})",
-        "ceiling": number(score.ceiling),
-        "success": share(score.success_rate),
-        "length": f"{number(score.mean_length)} steps, within a limit of {score.step_limit:,}",
-    }

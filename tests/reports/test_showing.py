@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import nbclient
+import nbformat
 import pytest
 from matplotlib.figure import Figure
 
@@ -55,7 +57,6 @@ def test_saved_figures_neither_pile_up_nor_catch_the_users_drawing(plt, run, tmp
 
 
 def test_a_notebook_shows_each_figure_once():
-    nbclient, nbformat = map(pytest.importorskip, ("nbclient", "nbformat"))
     cells = {
         "import squirrel_gym as sg; policy = sg.greedy_policy([[0, 1]])": 0,
         "sg.plots.q_table(policy)": 1,

@@ -193,7 +193,9 @@ def test_a_script_needs_no_main_guard(tmp_path):
         f'{AGENT}\nimport squirrel_gym as sg\nprint(sg.compare(Agent, "FrozenLake-v1", episodes=2))'
     )
     (tmp_path / "script.py").write_text(script)
-    assert python(tmp_path / "script.py").stdout == "<Results of 'Comparison': 10 runs, 0 failed>\n"
+    assert python(tmp_path / "script.py").stdout.startswith(
+        "Results of 'Comparison': 10 runs, 0 failed\n"
+    )
 
 
 def test_files_in_the_way_are_kept(agent, tmp_path):

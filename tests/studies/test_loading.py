@@ -121,10 +121,9 @@ def test_a_folder_of_the_first_release_opens_whole(no_plots, command):
 
     check(loaded := sg.load("out"))
     assert [(row["agent"], row["episodes"]) for row in loaded.earlier[0].rows] == [("sarsa", 7)] * 2
-    # The random agent leads, and has no values or arrows.
-    assert all(
-        plot(loaded).axes for plot in PLOTS if plot.__name__ not in ("policy_map", "q_table")
-    )
+    # The random agent leads, and has no values. That release stored no visits.
+    lacking = "action_values", "q_table", "state_visits"
+    assert all(plot(loaded).axes for plot in PLOTS if plot.__name__ not in lacking)
     assert sg.plots.policy_map(loaded.earlier[0]).axes and sg.plots.q_table(loaded.earlier[0]).axes
     assert files() == before
     assert command("report", "out")[0] == 0 and files().keys() == before.keys()
