@@ -1,10 +1,14 @@
 """Sutton and Barto's example 6.6: Q-learning walks along the cliff, and SARSA keeps away."""
 
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 
 import squirrel_gym as sg
 
+# With so large a step size, SARSA's greedy policy does loop for some seeds.
+warnings.filterwarnings("ignore", "the learned policy loops", sg.TrainingWarning)
 book = {"episodes": 500, "alpha": 0.5, "gamma": 1.0, "epsilon": 0.1}
 runs = {
     agent: [sg.train(agent, "CliffWalking-v1", seed=seed, **book) for seed in range(50)]

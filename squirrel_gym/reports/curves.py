@@ -104,6 +104,9 @@ def greedy_returns(
         sheet.axes.axhline(top, color="#555555", linestyle="--", linewidth=1)
         place = sheet.axes.get_yaxis_transform()
         sheet.axes.text(1, top, f"ceiling {number(top)}", transform=place, ha="right", va="bottom")
+    if ceilings:  # room for the label, below the title
+        low, high = sheet.axes.get_ylim()
+        sheet.axes.set_ylim(top=max(high, max(ceilings) + 0.08 * (high - low)))
     return sheet.figure
 
 

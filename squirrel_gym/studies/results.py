@@ -67,19 +67,12 @@ class Results(Shown):
     earlier: list["Results"] = field(default_factory=list)
 
     def _overview(self) -> Overview:
-        shown = [sample.summary for sample in self.samples[:_MOST_SETUPS_SHOWN]]
-        rows = [
-            [
-                *(each[name] for name in ("env", "agent", "settings")),
-                with_interval(each["mean_return"], each["mean_interval"]),
-                number(each["ceiling"]),
-                share(each["success_rate"]),
-            ]
-            for each in shown
-        ]
-        table = [["env", "agent", "settings", "return", "ceiling", "success"], *rows]
-        if not any(each["settings"] for each in shown):
-            table = [row[:2] + row[3:] for row in table]
+        table = [["env", "agent", "return", "ceiling", "success"]]
+        for sample in self.samples[:_MOST_SETUPS_SHOWN]:
+            each = sample.summary
+            mean = with_interval(each["mean_return"], each["mean_interval"])
+            ceiling, success = number(each["ceiling"]), share(each["success_rate"])
+            table.append([each["env"], sample.name, mean, ceiling, success])
         runs = sum(len(sample.outcomes) for sample in self.samples)
         title = f"Results of {self.plan.title!r}: {runs:,} runs, {self.failed:,} failed"
         return Overview(title, {}, table, len(self.samples))
