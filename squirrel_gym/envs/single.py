@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..display import Overview, ShownEnv, show_through_wrappers
 from ..maze import maps
 from ..maze.layout import HOME
-from ..maze.rules import N_MOVES, Event
+from ..maze.rules import MOVES, N_MOVES, Event
 from ..mdp.table import Floats, Table
 from ..mdp.toy_text import ToyTextP, write_toy_text
 from ..render.renderer import FRAMES_PER_SECOND, RENDER_MODES, Renderer
@@ -35,6 +35,8 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+    #: Each action, as (down, right).
+    action_moves = MOVES
     fixed_map: ClassVar[str | None] = None
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:

@@ -42,6 +42,13 @@ def is_table(value: Any) -> bool:
 
 def as_table(rows: Any) -> Floats:
     """A copy of `rows`, as an array."""
+    if hasattr(rows, "iloc") and rows.ndim == 2:  # a DataFrame need not be in order
+        if rows.columns.dtype.kind not in "iu":
+            raise ValueError(
+                "an agent cannot know which actions the columns of initial_q name. Put them in the "
+                "order of the actions, and pass .to_numpy()"
+            )
+        rows = rows.sort_index().sort_index(axis=1)
     try:
         table = np.asarray(rows)
     except ValueError:

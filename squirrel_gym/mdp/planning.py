@@ -142,10 +142,7 @@ def _values_where_known(table: Table, policy: Policy, gamma: float) -> Floats:
     idle = (table.probability == 0) | (table.terminated & (table.reward == 0))
     unknown = ~policy.known & (np.bincount(table.state, ~idle, table.n_states) > 0)
     chain = table.following(policy.rows)
-    while (
-        more := (chain.sum_by_pair(chain.onward * unknown[chain.next_state]) > 0) & ~unknown
-    ).any():
-        unknown |= more
+    unknown = chain.leading_to(unknown)
     chain = replace(chain, reward=np.where(unknown[chain.state], 0.0, chain.reward))
     return np.where(unknown, np.nan, _values(chain, np.ones((table.n_states, 1)), gamma))
 

@@ -7,11 +7,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ..global_random import GlobalRandom
 from .greedy import GreedyPolicy, best_actions
 from .policies import FOR_ACTION_VALUES, Answers, Policy, as_probabilities
 from .problem import Problem
 from .space_advice import brief
 from .table import PROBABILITY_TOLERANCE, Floats
+from .terms import Terms
 
 _WHAT_WOULD_DO = (
     "a policy is an array with an action or a row of probabilities for each state; a Run, a "
@@ -33,22 +35,25 @@ def read_policy(given: Any, problem: Problem) -> Policy:
     """Raises a ValueError that says what would do."""
     if isinstance(given, Policy):
         return given
+    terms = Terms(problem)
     if isinstance(given, GreedyPolicy):
-        return _greedy(given, problem)
+        return _greedy(given, terms)
     if isinstance(given, str | type | gym.Env) or given is None:
         raise ValueError(_refusal(given))
     if hasattr(given, "policy") and not hasattr(given, "predict"):
-        return _learned(given, problem)
-    if hasattr(given, "iloc") and given.ndim == 1:  # a Series need not be in order
-        given = dict(given.items())
+        return _learned(given, terms)
+    if hasattr(given, "iloc"):  # pandas's rows and columns need not be in order
+        is_one_column = given.ndim == 1 or given.shape[1] == 1
+        answers = np.ravel(given) if is_one_column else (row for _, row in given.iterrows())
+        given = dict(zip(given.index, answers, strict=True))
     if isinstance(given, Mapping):
-        return _asking("the policy", _dict_lookup(given, problem), problem)
+        return _asking("the policy", _dict_lookup(given, terms), terms)
     if callable(given):
         name = getattr(given, "__name__", "").removeprefix("<lambda>") or "the policy"
-        return _asking(name, partial(_call, given, problem), problem, given)
+        return _asking(name, partial(_call, given, terms), terms, given)
     if np.ndim(np.asarray(given, object)) == 0:
         raise ValueError(_refusal(given))
-    return Policy.of_rows("the policy", _rows(given, problem))
+    return Policy.of_rows("the policy", _rows(given, terms))
 
 
 def _refusal(given: Any) -> str:
@@ -62,28 +67,28 @@ def _refusal(given: Any) -> str:
     return f"{_WHAT_WOULD_DO}; not {type(given).__name__} {brief(given)}{advice}"
 
 
-def _rows(array: Any, problem: Problem) -> Floats:
+def _rows(array: Any, terms: Terms) -> Floats:
     """As `as_probabilities`, but the actions may also be laid out like the map."""
-    array, shape = np.asarray(array), (problem.states.size, problem.actions.size)
+    array, shape = np.asarray(array), terms.shape
     if array.ndim > 1 and array.shape != shape and array.size == shape[0]:
-        _check_axes(array.shape, problem)
+        _check_axes(array.shape, terms)
         array = array.ravel()
     return as_probabilities(array, *shape)
 
 
-def _check_axes(shape: tuple[int, ...], problem: Problem) -> None:
+def _check_axes(shape: tuple[int, ...], terms: Terms) -> None:
     """An array with an axis for each part of the observation must have them in that order."""
-    last = problem.states.element(problem.states.size - 1)
+    last = terms.observation_of(terms.shape[0] - 1) if terms.states else None
     if len(shape) > 1 and isinstance(last, tuple | np.ndarray) and np.shape(last) == (len(shape),):
-        sizes = tuple((np.subtract(last, problem.states.element(0)) + 1).tolist())
+        sizes = tuple((np.subtract(last, terms.observation_of(0)) + 1).tolist())
         if shape != sizes:
             raise ValueError(f"the parts of the observation take {sizes} values, not {shape}")
 
 
-def _learned(given: Any, problem: Problem) -> Policy:
+def _learned(given: Any, terms: Terms) -> Policy:
     """A Run, a Solution or an agent."""
     is_agent = callable(given.policy)
-    rows = _rows(given.policy() if is_agent else given.policy, problem)
+    rows = _rows(given.policy() if is_agent else given.policy, terms)
     q = getattr(given, "q", None)
     has_q = isinstance(q, np.ndarray | list) and np.shape(q) == rows.shape
     gamma = getattr(given, "gamma", getattr(given, "settings", {}).get("gamma"))
@@ -97,60 +102,56 @@ def _learned(given: Any, problem: Problem) -> Policy:
     )
 
 
-def _greedy(given: GreedyPolicy, problem: Problem) -> Policy:
-    shape = problem.states.size, problem.actions.size
-    q = given.table(shape, partial(_state_of, problem), problem.actions.index)
+def _greedy(given: GreedyPolicy, terms: Terms) -> Policy:
+    q, shape = given.table(terms), terms.shape
     if q.shape != shape:
         advice = ". Pass q.T" if q.shape == shape[::-1] else ""
         raise ValueError(
-            f"{problem.name} has {shape[0]:,} states and {shape[1]} actions, but the Q-table has "
-            f"{q.shape[0]:,} and {q.shape[1]:,}{advice}"
+            f"{terms.problem.name} has {shape[0]:,} states and {shape[1]} actions, but the Q-table "
+            f"has {q.shape[0]:,} and {q.shape[1]:,}{advice}"
         )
-    if not isinstance(given.q, dict):
-        _check_axes(given.q.shape[:-1], problem)
+    if isinstance(given.q, dict):
+        terms.refuse_revealed()
+    else:
+        _check_axes(given.q.shape[:-1], terms)
     return Policy.of_rows("the Q-table", as_probabilities(best_actions(q), *shape), q=q)
 
 
-def _state_of(problem: Problem, key: Any) -> int:
-    """An observation that cannot be a key, such as a dict, may go by its number."""
-    if isinstance(key, int | np.integer) and not np.isscalar(problem.states.element(0)):
-        return int(range(problem.states.size)[key])
-    try:
-        return problem.states.index(key)
-    except ValueError as error:
-        raise ValueError(f"the keys must be observations of {problem.name}, but {error}") from None
-
-
-def _dict_lookup(given: Mapping[Any, Any], problem: Problem) -> Callable[[int], Floats]:
-    rows = {_state_of(problem, key): _row(given[key], key, problem) for key in given}
+def _dict_lookup(given: Mapping[Any, Any], terms: Terms) -> Callable[[int], Floats]:
+    rows = {terms.state_of(key): _row(given[key], key, terms) for key in given}
     default = getattr(given, "default_factory", None)
+    with GlobalRandom(0):
+        others = [_row(default(), "other states", terms) for _ in range(100 if default else 0)]  # type: ignore[misc]
+    is_fixed = len({row.tobytes() for row in others}) == 1
 
     def ask(state: int) -> Floats:
         if state in rows:
             return rows[state]
-        observation = problem.states.element(state)
-        if default is None:
-            raise ValueError(f"the policy reaches {brief(observation)}, but has no action for it")
-        return _row(default(), observation, problem)
+        if is_fixed:
+            return others[0]
+        remark = ", and its default is drawn at random" if others else ""
+        place = brief(terms.observation_of(state))
+        raise ValueError(f"the policy reaches {place}, but has no action for it{remark}")
 
     return ask
 
 
-def _call(function: Callable[[Any], Any], problem: Problem, state: int) -> Floats:
-    observation = problem.states.element(state)
-    return _row(function(observation), observation, problem)
+def _call(function: Callable[[Any], Any], terms: Terms, state: int) -> Floats:
+    observation = terms.observation_of(state)
+    return _row(function(observation), observation, terms)
 
 
-def _row(answer: Any, observation: Any, problem: Problem) -> Floats:
+def _row(answer: Any, observation: Any, terms: Terms) -> Floats:
     """From an action or, if actions are numbers, from the probability of each."""
-    actions, row = problem.actions, np.zeros(problem.actions.size)
+    row, are_numbers = np.zeros(terms.shape[1]), np.isscalar(terms.actions.element(0))
     try:
-        if isinstance(answer, Mapping) and np.isscalar(actions.element(0)):
-            row[list(map(actions.index, answer))] = list(answer.values())
-        elif np.isscalar(actions.element(0)) and np.shape(answer) == row.shape:
+        if are_numbers and hasattr(answer, "items"):  # a dict or a Series
+            labels, chances = zip(*answer.items(), strict=True)
+            row[terms.action_numbers(labels)] = chances
+        elif are_numbers and np.shape(answer) == row.shape:
             row[:] = answer
         else:
-            row[actions.index(answer)] = 1.0
+            row[terms.actions.index(answer)] = 1.0
             return row
     except (TypeError, ValueError) as error:
         raise ValueError(f"for {brief(observation)}, the policy gives no action: {error}") from None
@@ -162,14 +163,14 @@ def _row(answer: Any, observation: Any, problem: Problem) -> Floats:
     return np.asarray(row / row.sum())
 
 
-def _asking(
-    name: str, ask: Callable[[int], Floats], problem: Problem, function: Any = None
-) -> Policy:
+def _asking(name: str, ask: Callable[[int], Floats], terms: Terms, function: Any = None) -> Policy:
+    terms.refuse_revealed()
+
     def find_answers() -> Answers:
         from .asking import answers_of, answers_of_function  # arrays need none of tabulation
 
         if function is None:
-            return answers_of(ask, problem)
-        return answers_of_function(function, ask, problem)
+            return answers_of(ask, terms.problem)
+        return answers_of_function(function, ask, terms.problem)
 
     return Policy(name, find_answers, ask)

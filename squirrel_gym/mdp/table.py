@@ -115,6 +115,14 @@ class Table:
         outcomes = chances[kept], self.next_state[kept], self.reward[kept], self.terminated[kept]
         return Table(self.n_states, 1, offsets, *outcomes)
 
+    def leading_to(self, targets: Flags) -> Flags:
+        """The `targets`, and all states from which some actions can go on to one of them."""
+        found, going = targets.copy(), self.onward > 0
+        sources, successors = self.state[going], self.next_state[going]
+        while len(more := sources[found[successors] & ~found[sources]]):
+            found[more] = True
+        return found
+
     def paying(self, rewards: Floats) -> "Table":
         """The table in which every step from a state pays that state's entry in `rewards`."""
         return replace(self, reward=rewards[self.state])

@@ -9,7 +9,7 @@ import numpy as np
 from ..mdp.planning import policy_values
 from ..mdp.policies import Policy
 from ..mdp.solving import DEFAULT_GAMMA, Solution, solve
-from ..mdp.table import Flags, Floats
+from ..mdp.table import Flags, Floats, Table
 from ..validation import check_number
 from .routes import route_to_draw
 from .shapes import Layout, goals_of, starts_of
@@ -59,7 +59,17 @@ def marks_of(source: Any, policy: Policy, layout: Layout, gamma: float | None) -
         goals = goals_of(model)
         route = route_to_draw(model.table.following(policy.rows), starts[0], goals, ~blank)
     wrong = None if best is None else (weights > 0) & ~best.optimal_actions
+    if model and best and wrong is not None and gamma == 1:
+        wrong |= (weights > 0) & _dawdling(model.table.following(policy.rows), wrong, best)[:, None]
     return Marks(weights, values, label, blank, why_blank, wrong, gamma, route)
+
+
+def _dawdling(chain: Table, wrong: Flags, best: Solution) -> Flags:
+    """With gamma 1 each step of a loop can be optimal, though the loop never earns anything."""
+    ends = chain.sum_by_pair(chain.probability * chain.terminated) > 0
+    is_worth_something = best.values > 1e-9 * chain.smallest_reward
+    stuck = ~chain.leading_to(ends | wrong.any(axis=1) | ~is_worth_something)
+    return np.asarray(stuck)
 
 
 def _blank_states(

@@ -2,24 +2,19 @@
 
 import csv
 import math
-import re
 from pathlib import Path
 
 import numpy as np
 
-from ..envs.grids import grid_of
 from ..files import FilePath, read_text
-from ..maze.rules import MOVE_NAMES, MOVES
 from ..mdp.making import EnvLike, as_problem
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
+from ..mdp.terms import Terms
 
 _MOST_BYTES = 2**28
 _SAVE_IT = "Save the array with np.save or np.savetxt"
 _SEPARATORS = "\t;,"
-_DIRECTIONS = {
-    word: move for name, move in zip(MOVE_NAMES, MOVES, strict=True) for word in (name, name[0])
-}
 
 
 def load_q(path: FilePath, env: EnvLike) -> Floats:
@@ -150,15 +145,7 @@ def _column_order(names: list[str], problem: Problem) -> list[int]:
             f"it has one row more than the {problem.states.size:,} states, but the first is no "
             f"header: that names the actions, or numbers them from 0 to {len(names) - 1}"
         )
-    moves = [_DIRECTIONS.get(name.lower()) for name in names]
-    if set(moves) == set(MOVES) and (grid := grid_of(problem)):
-        return [moves.index(move) for move in grid.moves]
-    numbers = [re.findall(r"\d+", name) for name in names]
-    if all(len(found) == 1 for found in numbers):  # as in a0, a1, a2
-        labels = [int(found[0]) for found in numbers]
-        if sorted(labels) in ([*range(len(names))], [*range(1, len(names) + 1)]):
-            return sorted(range(len(names)), key=labels.__getitem__)
-    return list(range(len(names)))
+    return list(map(int, np.argsort(Terms(problem).action_numbers(names))))
 
 
 def _is_header(cells: list[str]) -> bool:

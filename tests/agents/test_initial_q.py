@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import squirrel_gym as sg
@@ -72,3 +73,10 @@ def test_a_study_takes_a_table_as_one_value_and_sweeps_a_list_of_them():
     assert labels(TABLE.tolist()) == [label]
     swept = labels([0, TABLE, (TABLE + 1).tolist()])
     assert len(set(swept)) == 3 and swept[:2] == ["initial_q=0", label]
+
+
+def test_a_frame_is_read_by_its_labels():
+    agent = sg.make_agent("sarsa", 64, 4, initial_q=pd.DataFrame(TABLE).iloc[::-1, ::-1])
+    assert np.array_equal(agent.q, TABLE)
+    with pytest.raises(ValueError, match="to_numpy"):
+        sg.make_agent("sarsa", 64, 4, initial_q=pd.DataFrame(TABLE, columns=[*"LRUD"]))

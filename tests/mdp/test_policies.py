@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from own_envs import Chase
+from own_envs import Chase, Corridor, Orchard
 
 import squirrel_gym as sg
 
@@ -47,6 +47,15 @@ FORMS = {
     "array q": sg.greedy_policy(Q),
     "grid q": sg.greedy_policy(Q.reshape(4, 4, 4)),
     "frame q": sg.greedy_policy(pd.DataFrame(Q)[::-1]),
+    "frame q with shuffled columns": sg.greedy_policy(pd.DataFrame(Q)[[3, 1, 2, 0]]),
+    "frame q with named columns": sg.greedy_policy(
+        pd.DataFrame(Q, columns=["Q_west", "Q_south", "Q_east", "Q_north"]).sort_index(axis=1)
+    ),
+    "frame of probabilities": pd.DataFrame(np.eye(4)[ACTIONS], columns=[*"←↓→↑"]).iloc[::-1, ::-1],
+    "frame of actions": pd.DataFrame(ACTIONS)[::-1],
+    "q whose best actions are still at the default": sg.greedy_policy(
+        defaultdict(float, {(s, a): -1 for s in ICE for a in range(4) if a != ACTIONS[s]})
+    ),
     "q by state": sg.greedy_policy({state: list(Q[state]) for state in ICE}),
     "q by state and action": sg.greedy_policy({(s, a): Q[s, a] for s in ICE for a in (3, 2, 1, 0)}),
     "q of dicts": sg.greedy_policy({s: {ACTIONS[s]: 1.0} for s in ICE}),
@@ -119,6 +128,29 @@ def test_a_function_gets_the_envs_own_observations():
     assert sg.evaluate(chase, gym.wrappers.TimeLimit(Chase(), 20)).mean_return > 7
 
 
+@pytest.mark.parametrize(
+    "space, show",
+    [
+        (gym.spaces.Discrete(5, start=1), lambda x: x + 1),
+        (gym.spaces.Tuple([gym.spaces.Discrete(3)] * 2), lambda x: divmod(x, 3)),
+        (gym.spaces.Box(0, 1, ()), lambda x: 1 - x / 4),
+    ],
+)
+def test_a_dict_or_a_function_means_the_same_on_a_tabulated_env(space, show):
+    table = sg.tabulate(gym.wrappers.TransformObservation(Corridor(), show, space))
+    right = defaultdict(int, {show(x): 1 for x in range(4)})
+    q = sg.greedy_policy({observation: [0, 1] for observation in right})
+    for policy in (dict(right), right.__getitem__, q):
+        assert sg.evaluate(policy, table).mean_return == 7
+
+
+def test_a_revealed_env_takes_only_arrays():
+    table = sg.tabulate(Orchard(), reveal=True)
+    with pytest.raises(ValueError, match="observation_of"):
+        sg.evaluate(lambda observation: 0, table)
+    assert {table.observation_of(state) for state in range(57)} == set(range(16))
+
+
 def test_values_that_rest_on_a_missing_action_are_nan():
     values = sg.policy_values(
         {14: 2, 13: 2}, gym.make(LAKE, is_slippery=False, desc=["FFFF", "FHFH", "FFFH", "HFSG"])
@@ -134,6 +166,8 @@ def test_values_that_rest_on_a_missing_action_are_nan():
         (dict(enumerate(Q)), "sg.greedy_policy"),
         (sg.greedy_policy(Q.T), r"Pass q\.T"),
         (sg.greedy_policy({0: [1, 2, 3]}), "4 actions, but the Q-table has 16 and 3"),
+        (sg.greedy_policy({(0, 0): -1.0}), "no value for action 1 in 0, and 0 would beat"),
+        (defaultdict(lambda: random.randrange(4)), "default is drawn at random"),
         ({0: 1}, "reaches 1, but has no action"),
         ({(0, 0): 1}, "keys must be observations"),
         (lambda state: "left", "for 0, the policy gives no action"),

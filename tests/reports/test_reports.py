@@ -91,6 +91,14 @@ def test_arrows_point_the_envs_way_and_wrong_ones_are_red(env, direction, n_wron
     assert sum(red) == n_wrong
 
 
+@pytest.mark.parametrize("policy, n_wrong", [([0, 0, 2, 0], 2), ([2, 2, 2, 0], 0)])
+def test_with_gamma_1_a_policy_that_never_arrives_is_red(policy, n_wrong):
+    lake = gym.make("FrozenLake-v1", desc=["SFFG"], is_slippery=False)
+    axes = sg.plots.policy_map(policy, lake, gamma=1).axes[0]
+    (arrows,) = (each for each in axes.collections if isinstance(each, Quiver))
+    assert sum(colour[0] > 0.8 > colour[1] for colour in arrows.get_facecolor()) == n_wrong
+
+
 def test_numbers_keep_four_digits():
     values = 0.7401649, 153.7133, -13, 1234567.8, 0.00001234, 0
     assert list(map(number, values)) == [

@@ -1,5 +1,6 @@
 """Giving each observation a number: that of `numbering` if there is one, or else the next."""
 
+import copy
 import enum
 import hashlib
 from collections.abc import Hashable, Mapping
@@ -27,6 +28,8 @@ class Observations:
         self.misfit: str | None = None
         self.numbers: dict[Hashable, int] = {}
         self.texts: dict[int, str] = {}
+        #: By their numbers, if there is no `numbering` to give them back.
+        self.examples: list[Any] = []
 
     def number(self, observation: Any) -> int:
         key = observation_key(observation)
@@ -39,6 +42,8 @@ class Observations:
             number = self.numbering.index(observation) if self.numbering else len(self.numbers)
             self.numbers[key] = number
             self.texts.setdefault(number, text_of(observation))
+            if not self.numbering:
+                self.examples.append(copy.deepcopy(observation))
         return number
 
 

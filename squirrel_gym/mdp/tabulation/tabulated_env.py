@@ -1,11 +1,13 @@
 """The table of an env, with what its states stand for."""
 
+import copy
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from ..spaces import numbering
 from ..table_env import TableEnv
 from ..trust import Env
 from .assembly import Assembly
@@ -20,6 +22,11 @@ class TabulatedEnv(TableEnv):
 
     #: Whether its states are those of `sg.numbering(source.observation_space)`.
     keeps_numbering = True
+    #: Whether situations that look alike in the source have been told apart.
+    is_revealed = False
+    #: Its source's observation space, or None if that is not numbered, and action space.
+    source_spaces: tuple[Any, Any]
+    _examples: list[Any] | None
     _numbers: dict[Hashable, int]
     _texts: dict[int, str]
     _source: tuple[Bench, dict[int, Snapshot]] | None = None
@@ -32,6 +39,9 @@ class TabulatedEnv(TableEnv):
         env = cls(assembly.table, assembly.start, goal_states=goals, step_limit=limit)
         env.name, env.keeps_numbering = f"{bench.name} (tabulated)", assembly.keeps_numbering
         env._numbers, env._texts = observations.numbers, observations.texts
+        env.is_revealed, env._examples = assembly.is_revealed, observations.examples
+        space = bench.env.observation_space if observations.numbering else None
+        env.source_spaces = space, bench.env.action_space
         if not env.keeps_numbering:
             examples = map(assembly.examples.__getitem__, range(assembly.n_states))
             env.looks = np.array([situation.observation for situation in examples])
@@ -59,6 +69,15 @@ class TabulatedEnv(TableEnv):
                     "them apart. A policy for them needs more than the source shows"
                 )
         raise ValueError(f"the source of {self.name} never shows {text_of(observation)}")
+
+    def observation_of(self, state: int) -> Any:
+        """What the source shows in a state."""
+        number, space = state if self.looks is None else self.looks[state], self.source_spaces[0]
+        if space is not None:
+            return numbering(space).element(int(number))
+        if self._examples is None:
+            raise ValueError(f"a copy of {self.name} does not hold its source's observations")
+        return copy.deepcopy(self._examples[number])
 
     def describe(self, state: int) -> str:
         """The state's observation in the source, as text."""
@@ -89,4 +108,4 @@ class TabulatedEnv(TableEnv):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is only a table."""
-        return super().__getstate__() | {"_source": None, "render_mode": None}
+        return super().__getstate__() | {"_source": None, "_examples": None, "render_mode": None}
