@@ -27,7 +27,7 @@ _MODULES = {
     "kit.value_agent": ("ValueAgent",),
     "maze.generator": ("generate_maze",),
     "maze.layout": ("MazeError",),
-    "maze.rules": ("Event",),
+    "maze.tiles": ("Event",),
     "mdp.evaluation": ("Score", "evaluate"),
     "mdp.greedy": ("greedy_policy",),
     "mdp.planning": ("policy_iteration", "policy_values", "value_iteration"),
@@ -64,7 +64,7 @@ if TYPE_CHECKING:
     from .loading import load as load
     from .maze.generator import generate_maze as generate_maze
     from .maze.layout import MazeError as MazeError
-    from .maze.rules import Event as Event
+    from .maze.tiles import Event as Event
     from .mdp.evaluation import Score as Score
     from .mdp.evaluation import evaluate as evaluate
     from .mdp.greedy import greedy_policy as greedy_policy

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maze.layout import GROUND, HOME
-from ..maze.rules import MOVES, in_mask
+from ..maze.rules import MOVES
+from ..maze.tiles import GROUND, HOME
 from ..mdp.adapters.adapter import CLIFF, HOLE
 from ..mdp.problem import Problem
 from ..mdp.table import Flags
@@ -13,6 +13,10 @@ from .single import SquirrelMazeEnv
 
 STAY = 0, 0
 ARROWS = dict(zip([*MOVES, (-1, 1), (-1, -1), (1, 1), (1, -1)], "→←↑↓↗↖↘↙", strict=True))
+
+
+def in_mask(acorns: tuple[int, ...], eaten: int) -> list[int]:
+    return [cell for bit, cell in enumerate(acorns) if eaten >> bit & 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,7 @@ def grid_of(problem: Problem) -> Grid | None:
         return None
     if isinstance(base, SquirrelMazeEnv):
         dynamics, layout = base.dynamics, base.dynamics.layout
-        acorns = tuple(dynamics.eatable)
+        acorns = dynamics.states.acorns
         return Grid(layout.shape, layout.letters, MOVES, dynamics.final, acorns, is_maze=True)
     if problem.adapter and (known := problem.adapter.grid_map(base)):
         final = np.isin(list(known.letters), [HOME, HOLE, CLIFF])

@@ -7,7 +7,8 @@ from typing import Any
 from ..files import FilePath
 from ..maze import maps
 from ..maze.layout import parse_maze, read_maze
-from ..maze.rules import Dynamics, Rewards, Rules
+from ..maze.patrols import read_patrols
+from ..maze.rules import Dynamics, Rules, read_rewards
 from ..maze.text import Maze
 from ..validation import check_names
 from .registration import CUSTOM_ID
@@ -18,7 +19,7 @@ def build_dynamics(fixed_map: str | None, options: Mapping[str, Any]) -> Dynamic
     check_names("env argument", options, inspect.signature(_dynamics).parameters)
     if fixed_map is None:
         return _dynamics(**options)
-    for name in ("maze", "maze_file"):
+    for name in ("maze", "maze_file", "tiles", "patrols"):
         if options.get(name) is not None:
             raise ValueError(
                 f"this id has a fixed map and a step limit to suit it; pass {name} to {CUSTOM_ID}"
@@ -29,17 +30,23 @@ def build_dynamics(fixed_map: str | None, options: Mapping[str, Any]) -> Dynamic
 def _dynamics(
     *,
     slip: float = 0.0,
+    slip_to: str = "any",
     regrow_acorns: bool = False,
     hunters_end_episode: bool = True,
     rewards: Mapping[str, float] | None = None,
     maze: Maze | None = None,
     maze_file: FilePath | None = None,
+    tiles: Mapping[str, Any] | None = None,
+    patrols: Any = None,
 ) -> Dynamics:
-    changed = Rewards.with_changes({} if rewards is None else rewards)
-    rules = Rules(slip, regrow_acorns, hunters_end_episode, changed)
+    changed = read_rewards({} if rewards is None else rewards)
+    rules = Rules(slip, slip_to, regrow_acorns, hunters_end_episode, changed)
     if maze_file is None:
         text = maps.SMALL if maze is None else maze
-        return Dynamics(parse_maze(text, regrow_acorns=regrow_acorns), rules)
-    if maze is not None:
+        layout = parse_maze(text, regrow_acorns=regrow_acorns, tiles=tiles)
+    elif maze is None:
+        layout = read_maze(maze_file, regrow_acorns=regrow_acorns, tiles=tiles)
+    else:
         raise ValueError("pass maze or maze_file, not both")
-    return Dynamics(read_maze(maze_file, regrow_acorns=regrow_acorns), rules)
+    routes = read_patrols(patrols, layout, 0 if regrow_acorns else len(layout.acorns))
+    return Dynamics(layout, rules, routes)

@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 
+from ..maze import maps
 from .vector_choice import use_maze_spec
 
 _STOCHASTIC = {"slip": 0.3}
@@ -15,6 +16,11 @@ _IDS: dict[str, tuple[str, int | None, float | None, dict[str, object]]] = {
     "SquirrelMaze-classic-stoch-v0": ("SmallMaze", 10, 265, {**_CLASSIC, **_STOCHASTIC}),
     "SquirrelMaze-8x8-v0": ("LargeMaze", 100, 420, {}),
     "SquirrelMaze-8x8-stoch-v0": ("LargeMaze", 100, 245, {**_STOCHASTIC}),
+    "SquirrelMaze-patrol-v0": ("CustomMaze", 50, 200, {**maps.PATROL}),
+    "SquirrelMaze-patrol-stoch-v0": ("CustomMaze", 50, 100, {**maps.PATROL, **_STOCHASTIC}),
+    "SquirrelMaze-windy-v0": ("CustomMaze", 1000, -16, {**maps.WINDY}),
+    "SquirrelMaze-dyna-v0": ("CustomMaze", 1000, 0.95, {**maps.DYNA}),
+    "SquirrelMaze-4x3-v0": ("CustomMaze", 100, 0.7, {**maps.FOUR_BY_THREE}),
     "SquirrelMaze-custom-v0": ("CustomMaze", None, None, {}),
 }
 ENV_IDS = tuple(_IDS)

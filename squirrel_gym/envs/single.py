@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ..display import Overview, ShownEnv, show_through_wrappers
 from ..maze import maps
-from ..maze.layout import HOME
-from ..maze.rules import MOVES, N_MOVES, Event
+from ..maze.rules import MOVES, N_MOVES
+from ..maze.tiles import HOME, Event
 from ..mdp.table import Floats, Table
 from ..mdp.toy_text import ToyTextP, write_toy_text
 from ..render.renderer import FRAMES_PER_SECOND, RENDER_MODES, Renderer
@@ -31,7 +31,7 @@ _MOST_CELLS_PRINTED = 64
 class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     """A squirrel gathers acorns and avoids hunters on its way home.
 
-    Takes `slip`, `regrow_acorns`, `hunters_end_episode`, `rewards` and `render_mode`.
+    Takes `slip`, `slip_to`, `regrow_acorns`, `hunters_end_episode`, `rewards` and `render_mode`.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
@@ -48,7 +48,8 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
         self.renderer = Renderer(self.dynamics, render_mode)
         self._view_tables()
         self._effects: list[Any] = [tuple(effect) for effect in self.dynamics.effects]
-        self._start = self._state = self._previous = self.dynamics.layout.start
+        self._starts = self.dynamics.layout.starts
+        self._state = self._previous = self.dynamics.layout.starts[0]
         self._action = self._move = -1
         self._steps, self._return = 0, 0.0
         self._running = self._started = False
@@ -59,20 +60,29 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        if options:
-            check_names("reset option", options, ())
+        chosen = self.chosen_start(options) if options else None
         if seed is not None:
             super().reset(seed=operator.index(seed))
         # Like the toy-text envs, spend one random number on every reset and every step.
-        if not self._slips or self._slips_source is not self._np_random:
-            self._draw_slips()
-        self._slips.pop()
-        self._state = self._start
+        if len(self._starts) > 1:
+            self._state = self.dynamics.pick_start(self._draw())
+        else:
+            if not self._slips or self._slips_source is not self._np_random:
+                self._draw_slips()
+            self._slips.pop()
+            self._state = self._starts[0]
+        if chosen is not None:
+            self._state = chosen
         self._steps, self._return = 0, 0.0
         self._running = self._started = True
         if self.render_mode == "human":
             self.render()
-        return self._start, {"move": -1, "event": _START, "is_success": False}
+        return self._state, {"move": -1, "event": _START, "is_success": False}
+
+    def chosen_start(self, options: dict[str, Any]) -> int:
+        """The state that these reset options start in."""
+        check_names("reset option", options, ["start"])
+        return self.dynamics.start_at(options["start"])
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if not self._running:
@@ -120,13 +130,7 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
         names = "table", "initial_state_distrib", "goal_states"
         if any(getattr(type(self), name) is not getattr(SquirrelMazeEnv, name) for name in names):
             return None
-        dynamics, layout = self.dynamics, self.dynamics.layout
-        return [
-            np.frombuffer(layout.letters.encode(), np.uint8),
-            np.array([*layout.shape, self._start, dynamics.n_states], np.int64),
-            np.array([(each.reward, each.terminated) for each in dynamics.effects], np.float64),
-            dynamics.slip_chances,
-        ]
+        return self.dynamics.recipe
 
     @cached_property
     def P(self) -> ToyTextP:
@@ -135,19 +139,19 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
 
     @property
     def initial_state_distrib(self) -> Floats:
-        return np.eye(1, self.dynamics.n_states, self._start).ravel()
+        chances = np.zeros(self.dynamics.n_states)
+        chances[self._starts] = 1 / len(self._starts)
+        return chances
 
     @property
     def goal_states(self) -> list[int]:
-        layout = self.dynamics.layout
-        firsts = np.arange(0, self.dynamics.n_states, layout.n_cells)
-        states = firsts[:, None] + np.flatnonzero(layout.holds(HOME))
-        return [int(state) for state in states.flat]
+        is_home = np.tile(self.dynamics.layout.holds(HOME), self.dynamics.states.n_layers)
+        return list(map(int, np.flatnonzero(is_home)))
 
     @property
     def suggested_step_limit(self) -> int:
-        """Ten times the shortest way home."""
-        return 10 * int(self.dynamics.layout.distance_home[self._start])
+        """Ten times the shortest way home from the furthest start."""
+        return 10 * int(self.dynamics.layout.distance_home[self._starts].max())
 
     def _overview(self) -> Overview:
         dynamics, (n_rows, n_cols) = self.dynamics, self.dynamics.layout.shape
@@ -166,9 +170,24 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
 
     def _draw_slips(self) -> None:
         self._slips_source = self.np_random
-        # `tabulate` follows each draw of its own kind of generator, so that gives one at a time.
-        count = _DRAWS_AT_ONCE if type(self.np_random) is np.random.Generator else 1
-        self._slips = self.dynamics.draw_slips(self.np_random, count)[::-1].tolist()
+        draws = self.np_random.random(_DRAWS_AT_ONCE if self._draws_blocks else 1)
+        self._slips = self.dynamics.pick_slips(draws)[::-1].tolist()
+        if self._draws_blocks and len(self._starts) > 1:
+            self._block = draws
+
+    def _draw(self) -> float:
+        """The next random number itself, in place of the slip that it would give."""
+        if not self._draws_blocks:
+            return self.np_random.random()
+        if not self._slips or self._slips_source is not self._np_random:
+            self._draw_slips()
+        self._slips.pop()
+        return float(self._block[-1 - len(self._slips)])
+
+    @property
+    def _draws_blocks(self) -> bool:
+        """`tabulate` follows every draw of its own generators, so those give one at a time."""
+        return type(self.np_random) is np.random.Generator
 
     def _view_tables(self) -> None:
         # Indexing a memoryview gives a plain int, several times faster than indexing an array.
@@ -195,7 +214,7 @@ class LargeMazeEnv(SquirrelMazeEnv):
 
 
 class CustomMazeEnv(SquirrelMazeEnv):
-    """Also takes a layout, as `maze` (rows or text) or as `maze_file`."""
+    """Also takes a layout, as `maze` (rows or text) or `maze_file`, `tiles` and `patrols`."""
 
     follows_table = True
 

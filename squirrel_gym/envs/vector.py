@@ -10,7 +10,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ..maze import maps
-from ..maze.rules import N_MOVES, Effect, Event
+from ..maze.rules import N_MOVES, Effect
+from ..maze.tiles import Event
 from ..mdp.table import Flags, Floats, Integers
 from ..render.renderer import Renderer
 from ..render.scene import Scene
@@ -56,7 +57,7 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
 
         # An env that has ended waits in one extra state, from which every move leads to the
         # start. So resetting on the next step is a look-up like any other.
-        self._start, self._ended = dynamics.layout.start, dynamics.n_states
+        self._start, self._ended = dynamics.layout.starts[0], dynamics.n_states
         self._shape = dynamics.n_states + 1, N_MOVES
         self._next_state = np.append(dynamics.next_state, [self._start] * N_MOVES).astype(np.int64)
         # A result numbers an effect together with the move that had it.
@@ -200,7 +201,7 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
             self._slips = [np.zeros(self.num_envs, np.intp)] * _DRAWS_AT_ONCE
             return
         steps = max(1, _DRAWS_AT_ONCE // self.num_envs)
-        slips = self.dynamics.draw_slips(self.np_random, steps * self.num_envs)
+        slips = self.dynamics.pick_slips(self.np_random.random(steps * self.num_envs))
         self._slips = list(slips.reshape(steps, self.num_envs))
 
 

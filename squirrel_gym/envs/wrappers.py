@@ -6,9 +6,11 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maze.layout import ACORN, BIG_ACORN, FIERCE_HUNTER, HOME, HUNTER, WALL
 from ..maze.rules import N_MOVES, Dynamics
+from ..maze.tiles import ACORN, BIG_ACORN, FIERCE_HUNTER, HOME, HUNTER, WALL
 from .single import SquirrelMazeEnv, checked_action
+
+_PLANES = "", WALL, HOME, ACORN, BIG_ACORN, HUNTER, FIERCE_HUNTER
 
 
 def _maze(env: gym.Env[Any, Any], wrapper: object) -> SquirrelMazeEnv:
@@ -36,18 +38,18 @@ class AvoidRevisits(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructor
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._visited = {self._maze.dynamics.layout.start}
+        self._visited = {self._maze.dynamics.states.decode(self._maze.scene.state).cell}
         return observation, {**info, "action_replaced": False, "action": -1}
 
     def step(self, action: int) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         chosen = taken = checked_action(action)
-        dynamics, n_cells = self._maze.dynamics, self._maze.dynamics.layout.n_cells
-        cells = (dynamics.next_state[self._maze.scene.state] % n_cells).tolist()
+        dynamics = self._maze.dynamics
+        cells = dynamics.states.decode(dynamics.next_state[self._maze.scene.state]).cell.tolist()
         fresh = [move for move in range(N_MOVES) if cells[move] not in self._visited]
         if fresh and chosen not in fresh:
             taken = fresh[self.np_random.integers(len(fresh))]
         observation, reward, terminated, truncated, info = self.env.step(taken)
-        self._visited.add(self._maze.scene.state % n_cells)
+        self._visited.add(dynamics.states.decode(self._maze.scene.state).cell)
         info = {**info, "action_replaced": taken != chosen, "action": taken}
         return observation, reward, terminated, truncated, info
 
@@ -57,7 +59,8 @@ class GridObservation(
 ):
     """Gives the grid as planes of 0 and 1, shaped (7, rows, cols), for neural agents.
 
-    The planes are squirrel, wall, home, acorn, big acorn, hunter and fierce hunter.
+    The planes are squirrel, wall, home, acorn, big acorn, hunter and fierce hunter. A patrol
+    shows in the hunter plane.
     """
 
     def __init__(self, env: gym.Env[int, int]) -> None:
@@ -65,14 +68,14 @@ class GridObservation(
         gym.ObservationWrapper.__init__(self, env)
         self._dynamics: Dynamics = _maze(env, self).dynamics
         layout = self._dynamics.layout
-        letters = "", WALL, HOME, ACORN, BIG_ACORN, HUNTER, FIERCE_HUNTER
-        self._at_start = np.array([layout.holds(letter) for letter in letters], np.float32)
-        self._shape = len(letters), *layout.shape
+        self._at_start = np.array([layout.holds(letter) for letter in _PLANES], np.float32)
+        self._shape = len(_PLANES), *layout.shape
         self.observation_space = gym.spaces.Box(0, 1, self._shape, np.float32)
 
     def observation(self, observation: int) -> NDArray[np.float32]:
         planes = self._at_start.copy()
-        for cell in self._dynamics.eaten_cells(observation):
+        for cell in self._dynamics.states.eaten_cells(observation):
             planes[:, cell] = 0
-        planes[0, observation % self._dynamics.layout.n_cells] = 1
+        planes[_PLANES.index(HUNTER), self._dynamics.hunter_cells(observation)] = 1
+        planes[0, self._dynamics.states.decode(observation).cell] = 1
         return planes.reshape(self._shape)

@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..validation import check_integer, check_number
-from .layout import ACORNS, GROUND, HOME, HUNTERS, START, WALL, MazeError, count_states
+from .errors import MazeError
 from .paths import distances
+from .states import check_count
+from .tiles import ACORNS, GROUND, HOME, HUNTERS, START, WALL
 
 
 def generate_maze(
@@ -26,7 +28,7 @@ def generate_maze(
     rows, cols = check_integer("rows", rows, 1), check_integer("cols", cols, 1)
     acorns, hunters = check_integer("acorns", acorns, 0), check_integer("hunters", hunters, 0)
     n_cells = rows * cols
-    count_states(n_cells, acorns)
+    check_count(n_cells, acorns)
     walls = round(check_number("wall_density", wall_density, 0, 1) * n_cells)
     # The shortest way home stays open, and the acorns need cells beside the start and home.
     needed = max(rows + cols - 1, acorns + 2)

@@ -1,7 +1,9 @@
-"""A maze's map, and its text format."""
+"""A maze's map."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +11,9 @@ from numpy.typing import NDArray
 from ..files import FilePath, read_text
 from .errors import MazeError as MazeError
 from .paths import distances
+from .states import check_count
 from .text import MAX_CHARACTERS, Maze, Row, read_rows
-
-START, HOME, GROUND, WALL = "S", "G", ".", "#"
-ACORN, BIG_ACORN, HUNTER, FIERCE_HUNTER = "A", "B", "H", "X"
-ACORNS, HUNTERS = ACORN + BIG_ACORN, HUNTER + FIERCE_HUNTER
-
-MAX_STATES = 4_194_304
+from .tiles import ACORNS, HOME, SPELLINGS, START, WALL, Tile, read_tiles
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class Layout:
     """A valid map. Cells are numbered in reading order."""
 
     rows: tuple[str, ...]
+    #: The characters of `rows` to which the user has given a meaning.
+    tiles: Mapping[str, Tile] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return "\n".join(self.rows)
@@ -32,22 +32,35 @@ class Layout:
         return len(self.rows), len(self.rows[0])
 
     @cached_property
-    def letters(self) -> str:
-        """The letter of each cell."""
+    def characters(self) -> str:
+        """The character of each cell, as the map has it."""
         return "".join(self.rows)
+
+    @cached_property
+    def letters(self) -> str:
+        """For each cell, which of our letters it behaves as."""
+        likes = SPELLINGS | {character: tile.like for character, tile in self.tiles.items()}
+        return self.characters.translate(str.maketrans(likes))
 
     @property
     def n_cells(self) -> int:
         return len(self.letters)
 
-    @property
-    def start(self) -> int:
-        return self.letters.index(START)
+    @cached_property
+    def starts(self) -> list[int]:
+        return list(map(int, np.flatnonzero(self.holds(START))))
 
     @cached_property
     def acorns(self) -> list[int]:
-        """The cells with an acorn. Bit i of the `eaten` mask belongs to the i-th of them."""
-        return [int(cell) for cell in np.flatnonzero(self.holds(ACORNS))]
+        return list(map(int, np.flatnonzero(self.holds(ACORNS))))
+
+    @cached_property
+    def special_cells(self) -> list[tuple[Tile, NDArray[np.intp]]]:
+        """Each tile that has a reward or a push of its own, with the cells that hold it."""
+        special = {key: tile for key, tile in self.tiles.items() if tile != Tile(tile.like)}
+        codes = np.frombuffer(self.characters.encode("utf-32-le") if special else b"", "<u4")
+        found = ((tile, np.flatnonzero(codes == ord(key))) for key, tile in sorted(special.items()))
+        return [(tile, cells) for tile, cells in found if len(cells)]
 
     @cached_property
     def distance_home(self) -> NDArray[np.int32]:
@@ -60,48 +73,47 @@ class Layout:
         wanted[list(letters.encode())] = True
         return wanted[np.frombuffer(self.letters.encode(), np.uint8)]
 
-
-def count_states(n_cells: int, n_eatable: int) -> int:
-    """The number of states of a maze, which must be within the limit."""
-    if n_cells << min(n_eatable, 64) > MAX_STATES:
-        cause = f"{n_cells:,} cells"
-        if n_eatable:
-            cause += f" and {n_eatable:,} acorns, each of which doubles the states,"
-        raise MazeError(f"a maze of {cause} has more than the limit of {MAX_STATES:,} states")
-    return n_cells << n_eatable
+    def cell_at(self, name: str, place: tuple[int, int]) -> int:
+        (row, col), (n_rows, n_cols) = place, self.shape
+        if not (0 <= row < n_rows and 0 <= col < n_cols):
+            raise ValueError(f"{name} {place} lies outside the {n_rows}x{n_cols} maze")
+        return row * n_cols + col
 
 
-def read_maze(path: FilePath, *, regrow_acorns: bool = False) -> Layout:
+def read_maze(path: FilePath, *, regrow_acorns: bool = False, tiles: Any = None) -> Layout:
+    read_tiles(tiles)  # a fault in these is none of the file's
     try:
-        return parse_maze(read_text(path, MAX_CHARACTERS), regrow_acorns=regrow_acorns)
+        text = read_text(path, MAX_CHARACTERS)
+        return parse_maze(text, regrow_acorns=regrow_acorns, tiles=tiles)
     except ValueError as error:
         raise MazeError(f"{path}: {error}") from None
 
 
-def parse_maze(maze: Maze, *, regrow_acorns: bool = False) -> Layout:
+def parse_maze(maze: Maze, *, regrow_acorns: bool = False, tiles: Any = None) -> Layout:
     """Read a maze from text or from rows. Acorns that regrow do not count against the limit."""
-    rows: list[Row] = []
-    for row in read_rows(maze):
+    meanings, rows = read_tiles(tiles), list[Row]()
+    for row in read_rows(maze, "".join(meanings)):
         rows.append(row)
-        count_states(len(rows) * len(row.cells), 0)
-    layout = Layout(tuple(row.cells.upper().replace("F", GROUND) for row in rows))
+        check_count(len(rows) * len(row.cells))
+    # Our own letters are spelled one way, unless the user has taken that spelling for a tile.
+    usual = {k: v for k, v in SPELLINGS.items() if k not in meanings and v not in meanings}
+    spelling = str.maketrans(usual)
+    layout = Layout(tuple(row.cells.translate(spelling) for row in rows), meanings)
+
+    def refuse(cells: NDArray[np.bool_], fault: str) -> None:
+        if cells.any():
+            row, col = divmod(int(cells.argmax()), layout.shape[1])
+            raise MazeError(f"{rows[row].place(col)}: {fault}")
+
     letters = layout.letters
-
-    def place(cell: int) -> str:
-        row, col = divmod(cell, layout.shape[1])
-        return rows[row].place(col)
-
     if START not in letters:
-        raise MazeError("the maze has no start; mark exactly one cell S")
-    if (second := letters.find(START, layout.start + 1)) >= 0:
-        raise MazeError(f"{place(second)}: a second start; mark exactly one cell S")
+        raise MazeError("the maze has no start; mark a cell S")
     if HOME not in letters:
         raise MazeError("the maze has no home; mark a cell G")
-    count_states(len(letters), 0 if regrow_acorns else sum(map(letters.count, ACORNS)))
-    if letters.count(HOME) > 1 or layout.distance_home[layout.start] < 0:
+    check_count(len(letters), 0 if regrow_acorns else sum(map(letters.count, ACORNS)))
+    is_stranded = layout.holds(START) & (layout.distance_home < 0)
+    if letters.count(HOME) > 1 or is_stranded.any():
         from_start = distances(~layout.holds(WALL), layout.holds(START), layout.shape)
-        if (cut_off := layout.holds(HOME) & (from_start < 0)).any():
-            raise MazeError(
-                f"{place(int(cut_off.argmax()))}: this home cannot be reached from the start"
-            )
+        refuse(layout.holds(HOME) & (from_start < 0), "this home cannot be reached from the start")
+        refuse(is_stranded, "no home can be reached from this start")
     return layout

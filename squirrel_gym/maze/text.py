@@ -43,14 +43,14 @@ class Row(NamedTuple):
         return len(self.text) - len(self.text.lstrip(blank))
 
 
-def read_rows(maze: Maze) -> Iterator[Row]:
+def read_rows(maze: Maze, characters: str = "") -> Iterator[Row]:
     """Each row that has cells. All are of one length, and of known letters."""
     rows: list[Row] = []
     for label, text in _texts(maze):
         row = Row(label, text, _SEPARATORS.sub("", text))
         if row.cells:  # or else a blank line, or a spreadsheet's empty row
             rows.append(row)
-            _check_row(row, rows[0])
+            _check_row(row, rows[0], characters)
             yield row
     # Only now, since a ragged row is the better clue to a slip of the hand.
     for row in rows:
@@ -104,8 +104,8 @@ def _decoded(text: str | bytes) -> str:
     return text.decode(errors="replace") if isinstance(text, bytes) else text
 
 
-def _check_row(row: Row, first: Row) -> None:
-    if unknown := _UNKNOWN.search(row.text):
+def _check_row(row: Row, first: Row, characters: str) -> None:
+    if unknown := _UNKNOWN.search(row.text.translate(dict.fromkeys(map(ord, characters), "."))):
         raise MazeError(
             f"{row.at(unknown.start())}: unknown letter {unknown[0]!r}; "
             "the cells are S G A B H X # . and F"

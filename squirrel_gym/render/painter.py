@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..maze.layout import GROUND
 from ..maze.rules import MOVES, Dynamics
+from ..maze.tiles import GROUND
 from .canvas import Frame, pygame, surface_of, write
 from .scene import Scene
 from .sprites import COLOURS, CREAM, sprite
@@ -38,7 +38,7 @@ class Painter:
         """The scene as RGB, with the squirrel `progress` of the way through its last move."""
         frame, tile = self._background.copy(), self.tile
         arrived = progress >= 1 or scene.steps == 0
-        for cell in self.dynamics.eaten_cells(scene.state if arrived else scene.previous):
+        for cell in self.dynamics.states.eaten_cells(scene.state if arrived else scene.previous):
             x, y = self._corner(cell)
             frame[y : y + tile, x : x + tile] = self._bare[sum(divmod(cell, self.n_cols)) % 2]
         surface = surface_of(frame)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 
-from ..maze.layout import GROUND
 from ..maze.rules import Dynamics
+from ..maze.tiles import GROUND
 from ..validation import check_names
 from .scene import Scene
 
@@ -56,7 +56,7 @@ class Renderer:
     def _text(self, scene: Scene) -> str:
         layout = self.dynamics.layout
         letters, n_cols = list(layout.letters), layout.shape[1]
-        for cell in self.dynamics.eaten_cells(scene.state):
+        for cell in self.dynamics.states.eaten_cells(scene.state):
             letters[cell] = GROUND
         letters[scene.state % layout.n_cells] = "@"
         rows = [" ".join(letters[i : i + n_cols]) for i in range(0, layout.n_cells, n_cols)]

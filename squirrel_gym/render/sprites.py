@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
-from ..maze import layout
+from ..maze import tiles
 from .canvas import Canvas, pygame
 
 INK, CREAM, SHADOW = "#2e2018", "#fdebc8", "#1e321438"
 GRASS = ("#a9d37a", "#9fcb70")
 #: What stands for each thing when cells are too small for a picture.
 COLOURS = {
-    layout.START: "#e3d3a0",
-    layout.HOME: "#17702f",
-    layout.WALL: "#666b70",
-    layout.ACORN: "#b5701f",
-    layout.BIG_ACORN: "#ffc400",
-    layout.HUNTER: "#2c4fa3",
-    layout.FIERCE_HUNTER: "#c01818",
+    tiles.START: "#e3d3a0",
+    tiles.HOME: "#17702f",
+    tiles.WALL: "#666b70",
+    tiles.ACORN: "#b5701f",
+    tiles.BIG_ACORN: "#ffc400",
+    tiles.HUNTER: "#2c4fa3",
+    tiles.FIERCE_HUNTER: "#c01818",
     "squirrel": "#ff5a00",
 }
 SMALLEST_PICTURE = 8
@@ -154,14 +154,14 @@ def _arrow(colour: str, crossed: bool = False) -> Canvas:
 _ART: dict[str, Callable[[], Canvas]] = {
     "light grass": partial(_grass, 0),
     "dark grass": partial(_grass, 1),
-    layout.GROUND: Canvas,
-    layout.START: _start,
-    layout.WALL: _wall,
-    layout.HOME: _home,
-    layout.ACORN: partial(_acorn, 0.68, "#c98a42", "#e6b877", sparkles=False),
-    layout.BIG_ACORN: partial(_acorn, 1.05, "#f0b429", "#ffe28f", sparkles=True),
-    layout.HUNTER: partial(_hunter, "#3f66a8", "#35592f", fierce=False),
-    layout.FIERCE_HUNTER: partial(_hunter, "#bf2a22", "#2b2b30", fierce=True),
+    tiles.GROUND: Canvas,
+    tiles.START: _start,
+    tiles.WALL: _wall,
+    tiles.HOME: _home,
+    tiles.ACORN: partial(_acorn, 0.68, "#c98a42", "#e6b877", sparkles=False),
+    tiles.BIG_ACORN: partial(_acorn, 1.05, "#f0b429", "#ffe28f", sparkles=True),
+    tiles.HUNTER: partial(_hunter, "#3f66a8", "#35592f", fierce=False),
+    tiles.FIERCE_HUNTER: partial(_hunter, "#bf2a22", "#2b2b30", fierce=True),
     "squirrel": _squirrel,
     "chosen": partial(_arrow, "#d92f2f", crossed=True),
     "actual": partial(_arrow, "#1f6fd6"),

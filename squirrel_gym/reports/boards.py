@@ -12,7 +12,7 @@ from matplotlib.colors import ListedColormap, to_rgb
 from numpy.typing import NDArray
 
 from ..envs.grids import Grid
-from ..maze.layout import FIERCE_HUNTER, GROUND, HOME, HUNTER, START, WALL
+from ..maze.tiles import FIERCE_HUNTER, GROUND, HOME, HUNTER, START, WALL
 from ..mdp.adapters.adapter import CLIFF, HOLE
 from ..mdp.table import Flags, Floats
 from ..validation import check_integer

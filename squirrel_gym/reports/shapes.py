@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..envs.grids import ARROWS, STAY, Grid, grid_of
-from ..maze.layout import GROUND, HOME, START, WALL
 from ..maze.rules import MOVE_NAMES, MOVES
+from ..maze.tiles import GROUND, HOME, START, WALL
 from ..mdp.problem import Problem
 from ..mdp.table import Flags, Floats, Table
 from ..mdp.tabulation.tabulate import tabulate
