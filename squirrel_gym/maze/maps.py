@@ -19,10 +19,11 @@ A # . . . . . .
 S . . . . . . .
 """
 
-#: The arguments of the ids that are only data on the custom maze's rules.
+# The rest are arguments for the custom maze. Here a hunter walks the only road, so the squirrel has
+# to wait in the side paths until it has passed.
 PATROL = {
-    "maze": ["A.#..#G", "..#..#.", ".......", "..#..#.", "S.#B.#."],
-    "patrols": [[[0, 3], [0, 4], [3, 4], [3, 3]]],
+    "maze": ["#A###G#", "#.###.#", ".......", "#.#B#.#", "#S###.#"],
+    "patrols": [[[2, 1], [2, 5]]],
 }
 # Sutton and Barto (2018), example 6.5.
 WINDY = {

@@ -39,4 +39,4 @@ def _font() -> ImageFont.FreeTypeFont:
     import matplotlib  # neither pygame nor Pillow brings a font of fixed width
 
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSansMono.ttf")
-    return ImageFont.truetype(path, _FONT_SIZE)
+    return ImageFont.truetype(str(path), _FONT_SIZE)
