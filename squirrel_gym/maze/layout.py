@@ -105,11 +105,11 @@ def parse_maze(maze: Maze, *, regrow_acorns: bool = False, tiles: Any = None) ->
             row, col = divmod(int(cells.argmax()), layout.shape[1])
             raise MazeError(f"{rows[row].place(col)}: {fault}")
 
-    letters = layout.letters
+    letters, or_tile = layout.letters, ", or with a tile that is like it" if meanings else ""
     if START not in letters:
-        raise MazeError("the maze has no start; mark a cell S")
+        raise MazeError("the maze has no start; mark a cell S" + or_tile)
     if HOME not in letters:
-        raise MazeError("the maze has no home; mark a cell G")
+        raise MazeError("the maze has no home; mark a cell G" + or_tile)
     check_count(len(letters), 0 if regrow_acorns else sum(map(letters.count, ACORNS)))
     is_stranded = layout.holds(START) & (layout.distance_home < 0)
     if letters.count(HOME) > 1 or is_stranded.any():

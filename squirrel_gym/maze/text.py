@@ -1,7 +1,12 @@
-"""From a maze as users write it to rows of cells."""
+"""From a maze as users write it to rows of cells.
+
+`characters` are those that the user lists in `tiles`. Each is masked as a `.` before a line is
+looked at, so that it cannot pass for a separator or a quote.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,22 +16,28 @@ from .pasted import QUOTED, pasted_rows
 
 MAX_CHARACTERS = 2**25
 
-Maze = str | bytes | Iterable[str | bytes | Iterable[str | bytes]]
+Maze = str | bytes | Iterable[str | bytes | Iterable[str | bytes | float]]
 
 _UNKNOWN = re.compile(r"[^SGABHXFsgabhxf.#,;\s]")
 _EMPTY_CELL = re.compile(r"(?:^|[,;])\s*[,;]|[^,;\s] *\t *\t(?=\s*\S)")
 _CELL = re.compile(r"[^,;\s]")
-_SEPARATORS = re.compile(r"[,;\s]+")
+_GROUP = re.compile(r"[^,;\s]+")
+_QUOTED_OR_SPACES = re.compile(rf" *+{QUOTED.pattern} *| +")
+_OTHER_BLANK = re.compile(r"[^\S \t]")
 _SPACE_BETWEEN_CELLS = re.compile(r"(?<=[^,;\s])[^\S\t]++(?=[^,;\s])")
 _SEVERAL_CELLS = re.compile(r"\S\s*+\S|  ")
 _ABOUT_SPACES = (
     'Spaces are not cells: write . for open ground, or pass tiles={" ": "."} to make them cells'
+)
+_ABOUT_CUT_SPACES = (
+    "Spaces are cells here, and editors cut them from the ends of lines: give each row in full"
 )
 
 
 class Row(NamedTuple):
     #: Where it was written, as in "line 3".
     label: str
+    #: With the user's tiles masked, and spaces for its quotes.
     text: str
     cells: str
 
@@ -46,70 +57,109 @@ class Row(NamedTuple):
 def read_rows(maze: Maze, characters: str = "") -> Iterator[Row]:
     """Each row that has cells. All are of one length, and of known letters."""
     rows: list[Row] = []
-    for label, text in _texts(maze):
-        row = Row(label, text, _SEPARATORS.sub("", text))
-        if row.cells:  # or else a blank line, or a spreadsheet's empty row
+    gap = None
+    for label, written, text in _texts(maze, characters):
+        cells = "".join(written[slice(*group.span())] for group in _GROUP.finditer(text))
+        row = Row(label, text, cells)
+        if cells:  # or else a blank line, or a spreadsheet's empty row
+            if gap:
+                raise MazeError(f"{gap}: an empty line among the rows. {_ABOUT_CUT_SPACES}")
             rows.append(row)
+            _check_letters(row, characters)
             _check_row(row, rows[0], characters)
             yield row
+        elif rows and " " in characters and not text:
+            gap = gap or label
     # Only now, since a ragged row is the better clue to a slip of the hand.
     for row in rows:
-        _check_grouping(row)
+        _check_grouping(row, characters)
     _check_margins(rows)
 
 
-def _texts(maze: Maze) -> Iterator[tuple[str, str]]:
-    """The label and the text of each row."""
-    text, unit = _as_text(maze).removeprefix("\ufeff"), "line"
+def _texts(maze: Maze, characters: str) -> Iterator[tuple[str, str, str]]:
+    """The label of each row, the row as it was written, and its `Row.text`."""
+    text, unit = _as_text(maze, characters).removeprefix("\ufeff"), "line"
     if len(text) > MAX_CHARACTERS:
         raise MazeError(f"the maze is longer than the limit of {MAX_CHARACTERS:,} characters")
-    if (pasted := pasted_rows(text)) is not None:
-        text, unit = _as_text(pasted), "row"
-    for number, line in enumerate(text.splitlines(), 1):
-        strings = [quoted["string"] for quoted in QUOTED.finditer(line)]
-        is_all_quoted = len(strings) > 1 and not _CELL.search(QUOTED.sub("", line))
-        if is_all_quoted and any(map(_SEVERAL_CELLS.search, strings)):
-            for count, string in enumerate(strings, 1):
-                yield f"{unit} {number}, string {count}", string
+    if (pasted := pasted_rows(text, characters)) is not None:
+        text, unit = _as_text(pasted, characters), "row"
+    elif " " in characters:
+        _check_edges(text, characters)
+    for number, written in enumerate(text.splitlines(), 1):
+        line = _masked(written, characters)
+        spans = [slice(*quoted.span("string")) for quoted in QUOTED.finditer(line)]
+        is_all_quoted = len(spans) > 1 and not _CELL.search(QUOTED.sub("", line))
+        if is_all_quoted and any(_SEVERAL_CELLS.search(line[span]) for span in spans):
+            for count, span in enumerate(spans, 1):
+                yield f"{unit} {number}, string {count}", written[span], line[span]
         else:  # quotes as spreadsheets put them around cells; columns stay put
-            yield f"{unit} {number}", QUOTED.sub(_without_quotes, line)
+            yield f"{unit} {number}", written, QUOTED.sub(_without_quotes, line)
+
+
+def _masked(line: str, characters: str) -> str:
+    line = line.translate({ord(each): "." for each in characters if each != " "})
+    return _QUOTED_OR_SPACES.sub(_with_spaces_masked, line) if " " in characters else line
+
+
+def _with_spaces_masked(found: re.Match[str]) -> str:
+    """Spaces just outside quotes are left, since the quotes say where the cells end."""
+    start, end = found.span("string") if found["quote"] else found.span()
+    line = found.string
+    return line[found.start() : start] + line[start:end].replace(" ", ".") + line[end : found.end()]
 
 
 def _without_quotes(quoted: re.Match[str]) -> str:
     return f"{quoted['string']} ".rjust(len(quoted[0]))
 
 
-def _as_text(maze: Any) -> str:
+def _as_text(maze: Any, characters: str) -> str:
     given = maze.tolist() if isinstance(maze, np.ndarray) else maze
     if isinstance(given, str | bytes):
         return _decoded(given)
     try:
-        return "\n".join(_as_line(row, number) for number, row in enumerate(given, 1))
+        return "\n".join(_as_line(row, n, characters) for n, row in enumerate(given, 1))
     except TypeError:
         raise MazeError(
             f"maze takes text or rows of text, not {type(maze).__name__}; a path goes in maze_file"
         ) from None
 
 
-def _as_line(row: Any, number: int) -> str:
+def _as_line(row: Any, number: int, characters: str) -> str:
     if isinstance(row, str | bytes):
         return _decoded(row)
-    cells = list(map(_decoded, row))
-    if " " in cells:
-        raise MazeError(f"row {number}, cell {cells.index(' ') + 1}: a space. {_ABOUT_SPACES}")
-    return ",".join(cells)
+    cells = []
+    for count, given in enumerate(row, 1):
+        cell = _decoded(given)
+        if cell == " " and cell not in characters:
+            raise MazeError(f"row {number}, cell {count}: a space. {_ABOUT_SPACES}")
+        if not isinstance(cell, str) and isinstance(cell, Real | np.bool_):
+            cell = f"{float(cell):.17g}"
+            if len(cell) > 1 or cell not in characters:
+                raise MazeError(
+                    f"row {number}, cell {count}: unknown number {given}; maze takes text or rows "
+                    'of text, and digits that tiles lists, as in tiles={"0": ".", "1": "#"}'
+                )
+        cells.append(cell)
+    return ("\t" if "," in characters else ",").join(cells)
 
 
 def _decoded(text: str | bytes) -> str:
     return text.decode(errors="replace") if isinstance(text, bytes) else text
 
 
-def _check_row(row: Row, first: Row, characters: str) -> None:
-    if unknown := _UNKNOWN.search(row.text.translate(dict.fromkeys(map(ord, characters), "."))):
+def _check_letters(row: Row, characters: str) -> None:
+    unknown = _UNKNOWN.search(row.text)
+    if " " in characters:  # a no-break space looks like a cell, so it must not vanish
+        unknown = unknown or _OTHER_BLANK.search(row.text)
+    if unknown:
+        own = f", and your tiles {' '.join(map(repr, characters))}" if characters else ""
         raise MazeError(
-            f"{row.at(unknown.start())}: unknown letter {unknown[0]!r}; "
-            "the cells are S G A B H X # . and F"
+            f"{row.at(unknown.start())}: unknown letter {unknown[0]!r}; the cells are "
+            f"S G A B H X # . and F{own}. To give it a meaning, list it in tiles"
         )
+
+
+def _check_row(row: Row, first: Row, characters: str) -> None:
     if empty := _EMPTY_CELL.search(row.text):
         raise MazeError(f"{row.at(empty.end() - 1)}: empty cell; write . for open ground")
     if len(row.cells) != len(first.cells):
@@ -118,14 +168,15 @@ def _check_row(row: Row, first: Row, characters: str) -> None:
             f"{row.place(min(len(row.cells), len(first.cells)))}: ragged row of "
             f"{len(row.cells)} cells, where the first row has {len(first.cells)}"
             + (f". {_ABOUT_SPACES}" if " " in texts and not re.search("[,;\t]", texts) else "")
+            + (f". {_ABOUT_CUT_SPACES}" if " " in characters else "")
         )
     if "\t" in row.text and row.indent("\t") != first.indent("\t"):
         raise MazeError(f"{row.at(0)}: empty cell; write . for open ground")
 
 
-def _check_grouping(row: Row) -> None:
+def _check_grouping(row: Row, characters: str) -> None:
     """Refuse `#S #` and `SF,FG`, in which what would separate cells surely means something else."""
-    sizes = [len(group) for group in _SEPARATORS.split(row.text) if group]
+    sizes = list(map(len, _GROUP.findall(row.text)))
     if len(sizes) == 1 or max(sizes) == 1:
         return
     if space := _SPACE_BETWEEN_CELLS.search(row.text):
@@ -138,6 +189,25 @@ def _check_grouping(row: Row) -> None:
             f"{row.place(sizes[0])}: these look like several rows. Put each on a line of its "
             "own, or in quotes"
         )
+    if characters:  # as in `0,10,-1`, or in `#, S` where spaces are cells
+        col = next(col for col, size in enumerate(sizes) if size > 1)
+        raise MazeError(
+            f"{row.place(col)}: {row.cells[col : col + sizes[col]]!r} stands for one cell, "
+            "but a tile is one character"
+        )
+
+
+def _check_edges(text: str, characters: str) -> None:
+    """Refuse a file or a triple-quoted block in which spaces may be cells or a mere margin."""
+    lines = [line for line in text.splitlines() if line]
+    is_block = text.strip("\r\n") != text
+    if is_block and lines and all(_GROUP.fullmatch(_masked(line, characters)) for line in lines):
+        for edge, verb in (0, "begins"), (-1, "ends"):
+            if all(line[edge] == " " for line in lines):
+                raise MazeError(
+                    f"every line {verb} with a space, which may be a cell or a margin. Remove "
+                    "the margin; if these are cells, put each row in quotes or pass a list of rows"
+                )
 
 
 def _check_margins(rows: list[Row]) -> None:

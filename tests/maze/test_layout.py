@@ -15,7 +15,10 @@ from squirrel_gym.maze.layout import parse_maze, read_maze
 def test_any_text_gives_a_maze_or_our_error(text, framed):
     with contextlib.suppress(MazeError):
         layout = parse_maze(f"S{text}G" if framed else text)
-        assert layout.letters.count("S") == 1 and len(set(map(len, layout.rows))) == 1
+        assert (
+            len(layout.starts) == layout.letters.count("S") > 0
+            and len(set(map(len, layout.rows))) == 1
+        )
 
 
 @st.composite
@@ -37,7 +40,7 @@ def test_a_maze_of_several_rows_is_read_whole_and_a_damaged_one_refused(maze, da
     assert list(parse_maze(text).rows) == rows
     cells = [place for place, letter in enumerate(text) if letter in "ABHXFGabhxfg.#"]
     place = data.draw(st.sampled_from(cells))
-    for damage, message in [("S", "second start"), ("?", "unknown"), (text[place] * 2, "ragged")]:
+    for damage, message in [("?", "unknown"), (text[place] * 2, "ragged")]:
         with pytest.raises(MazeError, match=message):
             parse_maze(text[:place] + damage + text[place + 1 :])
 
@@ -52,6 +55,10 @@ def test_a_maze_survives_printing_and_parsing(rows, separator, newline):
     typed = "\ufeff" + newline.join(separator.join(row.lower()) for row in rows) + newline
     assert list(layout.rows) == rows
     assert parse_maze(str(layout)) == parse_maze(typed) == parse_maze([*map(list, rows)]) == layout
+
+
+def test_a_maze_may_have_several_starts():
+    assert parse_maze("S.G\n.s.").starts == [0, 4]
 
 
 def test_a_lake_loads_as_it_is():
@@ -69,7 +76,7 @@ def test_a_lake_loads_as_it_is():
         ("S\t\n\tG", "line 2, column 1: empty cell"),
         ("S..\n.G", "line 2, column 3: ragged"),
         ("S .\n. . G", "line 2, column 5: ragged"),
-        ("S.G\n.S.", "line 2, column 2: a second start"),
+        ("S.G\n###\n.S.", "line 3, column 2: no home can be reached from this start"),
         ("..G", "no start"),
         ("", "no start"),
         ("S..", "no home"),
