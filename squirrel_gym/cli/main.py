@@ -13,6 +13,7 @@ from ..version import VERSION
 from .agents import list_all
 from .checks import check_agent, check_env
 from .experiments import compare, report, study
+from .generating import generate
 from .single import solve, train
 from .viewing import play, watch
 
@@ -49,6 +50,7 @@ for command in (
     watch,
     play,
     solve,
+    generate,
     compare,
     study,
     report,

@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,3 +38,18 @@ def test_seeds_differ():
 def test_too_large_a_request_is_refused_before_any_work():
     with pytest.raises(ValueError, match="limit"):
         sg.generate_maze(10**9, 10**9)
+
+
+@pytest.mark.parametrize(
+    "shape, wishes, digest",
+    [
+        ((8, 8), {}, "8446b46fa737dba7"),
+        ((10, 16), {"acorns": 4, "hunters": 6}, "a6e0256810efd1b5"),
+        ((1, 9), {"wall_density": 0, "hunters": 0}, "31914671c52d6445"),
+        ((4, 4), {"wall_density": 0.1, "acorns": 9}, "641bcfc5e579a279"),
+        ((30, 21), {"wall_density": 0.6}, "2fd876400e5f11eb"),
+    ],
+)
+def test_each_seed_gives_the_maze_that_it_gave_in_the_first_release(shape, wishes, digest):
+    mazes = [sg.generate_maze(*shape, seed=seed, **wishes) for seed in range(20)]
+    assert hashlib.sha256(repr(mazes).encode()).hexdigest()[:16] == digest
