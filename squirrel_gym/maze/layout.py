@@ -81,9 +81,11 @@ class Layout:
 
 
 def read_maze(path: FilePath, *, regrow_acorns: bool = False, tiles: Any = None) -> Layout:
-    read_tiles(tiles)  # a fault in these is none of the file's
+    meanings = read_tiles(tiles)  # a fault in these is none of the file's
     try:
         text = read_text(path, MAX_CHARACTERS)
+        if " " in meanings:  # so that its margins are checked, however its last line ends
+            text += "\n"
         return parse_maze(text, regrow_acorns=regrow_acorns, tiles=tiles)
     except ValueError as error:
         raise MazeError(f"{path}: {error}") from None

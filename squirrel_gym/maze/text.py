@@ -84,7 +84,7 @@ def _texts(maze: Maze, characters: str) -> Iterator[tuple[str, str, str]]:
     if (pasted := pasted_rows(text, characters)) is not None:
         text, unit = _as_text(pasted, characters), "row"
     elif " " in characters:
-        _check_edges(text, characters)
+        _check_stray_spaces(text, characters)
     for number, written in enumerate(text.splitlines(), 1):
         line = _masked(written, characters)
         spans = [slice(*quoted.span("string")) for quoted in QUOTED.finditer(line)]
@@ -184,24 +184,30 @@ def _check_grouping(row: Row, characters: str) -> None:
             f"{row.at(space.start())}: a space among cells that are run together. "
             f"{_ABOUT_SPACES}. If these are several rows, put each on a line of its own"
         )
+    if characters:  # as in `0,10,-1`, or in `#, S` where spaces are cells
+        col = next(col for col, size in enumerate(sizes) if size > 1)
+        raise MazeError(
+            f"{row.place(col)}: {row.cells[col : col + sizes[col]]!r} stands for one cell, "
+            "but a tile is one character. If it is a row, put it on a line of its own"
+        )
     if min(sizes) > 1:
         raise MazeError(
             f"{row.place(sizes[0])}: these look like several rows. Put each on a line of its "
             "own, or in quotes"
         )
-    if characters:  # as in `0,10,-1`, or in `#, S` where spaces are cells
-        col = next(col for col, size in enumerate(sizes) if size > 1)
-        raise MazeError(
-            f"{row.place(col)}: {row.cells[col : col + sizes[col]]!r} stands for one cell, "
-            "but a tile is one character"
-        )
 
 
-def _check_edges(text: str, characters: str) -> None:
-    """Refuse a file or a triple-quoted block in which spaces may be cells or a mere margin."""
+def _check_stray_spaces(text: str, characters: str) -> None:
+    """Refuse spaces that may be cells, but may as well be a blank line or a margin."""
     lines = [line for line in text.splitlines() if line]
-    is_block = text.strip("\r\n") != text
-    if is_block and lines and all(_GROUP.fullmatch(_masked(line, characters)) for line in lines):
+    if not all(_GROUP.fullmatch(_masked(line, characters)) for line in lines):
+        for number, line in enumerate(text.splitlines(), 1):
+            if set(line) == {" "}:
+                raise MazeError(
+                    f"line {number}: only spaces, where other rows have separators or quotes. "
+                    "Remove the line, or write it like the others"
+                )
+    elif lines and text.strip("\r\n") != text:  # a file, or a triple-quoted block
         for edge, verb in (0, "begins"), (-1, "ends"):
             if all(line[edge] == " " for line in lines):
                 raise MazeError(

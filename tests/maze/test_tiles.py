@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import custom
 
 import squirrel_gym as sg
-from squirrel_gym.maze.layout import parse_maze
+from squirrel_gym.maze.layout import parse_maze, read_maze
 
 DIGITS = {0: ".", 1: "#", 2: "S", 3: "G"}
 NUMBERS = [[2, 1, 3], [0, 0, 0]]
@@ -45,6 +45,12 @@ def test_maps_of_digits(maze):
 def test_any_character_can_be_a_wall(wall):
     rows = [wall * 4, f"{wall}SG{wall}", f".{wall}.."]
     assert parse_maze("\n".join(rows) + "\n", tiles={wall: "#"}).letters == "#####SG#.#.."
+
+
+def test_a_padded_file_is_refused_even_with_no_last_line_break(tmp_path):
+    (path := tmp_path / "maze.txt").write_text("S# \n G ")
+    with pytest.raises(sg.MazeError, match="maze.txt: every line ends with a space"):
+        read_maze(path, tiles=SPACE)
 
 
 def test_the_other_case_keeps_its_meaning():
@@ -87,6 +93,8 @@ def test_spaces_are_cells_once_listed(maze):
         ([[2], [10], [3]], DIGITS, "row 2, cell 1: unknown number 10"),
         ("[[2, 0.5, 3]]", DIGITS, "row 1, cell 2: unknown number 0.5"),
         ("2,10,3", DIGITS, "column 3: '10' stands for one cell"),
+        ("2.0,3.0", DIGITS, "column 1: '2.0' stands for one cell"),
+        ("S, ,G\n   \n", SPACE, "line 2: only spaces"),
         ("00\n01", DIGITS, "no start.*tile"),
         ("S, G", SPACE, "column 3: ' G' stands for one cell"),
         ("S\n G", SPACE, "line 2, column 2: ragged.*editors cut"),
