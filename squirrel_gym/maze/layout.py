@@ -81,9 +81,11 @@ class Layout:
 
 
 def read_maze(path: FilePath, *, regrow_acorns: bool = False, tiles: Any = None) -> Layout:
-    read_tiles(tiles)  # a fault in these is none of the file's
+    meanings = read_tiles(tiles)  # a fault in these is none of the file's
     try:
         text = read_text(path, MAX_CHARACTERS)
+        if " " in meanings:  # so that its margins are checked, however its last line ends
+            text += "\n"
         return parse_maze(text, regrow_acorns=regrow_acorns, tiles=tiles)
     except ValueError as error:
         raise MazeError(f"{path}: {error}") from None
@@ -105,11 +107,11 @@ def parse_maze(maze: Maze, *, regrow_acorns: bool = False, tiles: Any = None) ->
             row, col = divmod(int(cells.argmax()), layout.shape[1])
             raise MazeError(f"{rows[row].place(col)}: {fault}")
 
-    letters = layout.letters
+    letters, or_tile = layout.letters, ", or with a tile that is like it" if meanings else ""
     if START not in letters:
-        raise MazeError("the maze has no start; mark a cell S")
+        raise MazeError("the maze has no start; mark a cell S" + or_tile)
     if HOME not in letters:
-        raise MazeError("the maze has no home; mark a cell G")
+        raise MazeError("the maze has no home; mark a cell G" + or_tile)
     check_count(len(letters), 0 if regrow_acorns else sum(map(letters.count, ACORNS)))
     is_stranded = layout.holds(START) & (layout.distance_home < 0)
     if letters.count(HOME) > 1 or is_stranded.any():
