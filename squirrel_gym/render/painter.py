@@ -5,16 +5,17 @@ import math
 import numpy as np
 
 from ..maze.rules import MOVES, Dynamics
-from ..maze.tiles import GROUND
 from .canvas import Frame, pygame, surface_of, write
+from .motion import carried_through, heading, is_caught, side, way_between
 from .scene import Scene
+from .scenery import Scenery
 from .sprites import COLOURS, CREAM, sprite
 
 BAR_COLOUR = "#33261c"
 LARGEST_TILE, BOARD_PIXELS, BAR_HEIGHT, MIN_WIDTH = 96, 768, 48, 384
 MAX_SIDE = 16_384
 _LEFT = 1
-_SMALLEST_ARROW = 12
+_SMALLEST_ARROW, _SMALLEST_FIGURE = 12, 16
 
 
 class Painter:
@@ -31,18 +32,27 @@ class Painter:
         # Video encoders need even sizes.
         self.size = max(MIN_WIDTH, width + width % 2), height + height % 2 + BAR_HEIGHT
         self.board = pygame.Rect((self.size[0] - width) // 2, 0, width, height)
-        self._bare = [self._tile(GROUND, shade) for shade in (0, 1)]
-        self._background = self._paint_map()
+        scenery = Scenery(dynamics, self.tile)
+        self._bare = scenery.bare
+        self._background = np.empty((self.size[1], self.size[0], 3), np.uint8)
+        surface_of(self._background).fill(BAR_COLOUR)
+        self._background[:height, self.board.left : self.board.right] = scenery.whole()
 
     def frame(self, scene: Scene, progress: float = 1.0) -> Frame:
-        """The scene as RGB, with the squirrel `progress` of the way through its last move."""
+        """The scene as RGB, with everyone `progress` of the way through the last move."""
         frame, tile = self._background.copy(), self.tile
         arrived = progress >= 1 or scene.steps == 0
-        for cell in self.dynamics.states.eaten_cells(scene.state if arrived else scene.previous):
+        state = scene.state if arrived else scene.previous
+        for cell in self.dynamics.states.eaten_cells(state):
             x, y = self._corner(cell)
-            frame[y : y + tile, x : x + tile] = self._bare[sum(divmod(cell, self.n_cols)) % 2]
+            frame[y : y + tile, x : x + tile] = self._bare[cell]
         surface = surface_of(frame)
-        self._draw_squirrel(surface, scene, 1.0 if arrived else progress)
+        if self.dynamics.routes:
+            self._draw_patrols(surface, state, 0.0 if arrived else progress)
+        if arrived:
+            self._draw_resting(surface, scene)
+        else:
+            self._draw_moving(surface, scene, progress)
         self.draw_slip(surface, scene)
         self._draw_bar(surface, scene)
         return frame
@@ -54,32 +64,75 @@ class Painter:
         """Two arrows from the cell that the squirrel left: the chosen move and the actual one."""
         if not self.shows_slip(scene):
             return
-        size, (x, y) = self.tile // 2, self._corner(scene.previous)
+        size, (x, y) = self.tile // 2, self._corner(self._cell(scene.previous))
         for name, move in (("chosen", scene.action), ("actual", scene.move)):
             down, right = MOVES[move]
             place = x + size * (0.5 + 0.6 * right), y + size * (0.5 + 0.6 * down)
             surface.blit(sprite(name, size, MOVES[move]), place)
 
-    def _corner(self, state: int) -> tuple[int, int]:
-        row, col = divmod(state % (self.n_rows * self.n_cols), self.n_cols)
+    def _cell(self, state: int) -> int:
+        return int(self.dynamics.states.decode(state).cell)
+
+    def _corner(self, cell: int) -> tuple[int, int]:
+        row, col = divmod(cell, self.n_cols)
         return self.board.x + col * self.tile, row * self.tile
 
-    def _draw_squirrel(self, surface: pygame.Surface, scene: Scene, progress: float) -> None:
-        place, size = pygame.Vector2(self._corner(scene.state)), self.tile
-        if progress < 1:
-            hop = math.sin(math.pi * progress) * self.tile / 5
-            down, right = MOVES[scene.move] if scene.state == scene.previous else (-1, 0)
-            eased = progress * progress * (3 - 2 * progress)
-            place = place.lerp(self._corner(scene.previous), 1 - eased)
-            place += right * hop, down * hop
-        elif self.dynamics.final[scene.state % len(self.dynamics.final)] and size >= 16:
+    def _between(self, first: int, last: int, progress: float) -> pygame.Vector2:
+        eased = progress * progress * (3 - 2 * progress)
+        return pygame.Vector2(self._corner(last)).lerp(self._corner(first), 1 - eased)
+
+    def _draw_patrols(self, surface: pygame.Surface, state: int, progress: float) -> None:
+        """Each is `progress` of the way through the step that it takes from `state`."""
+        dynamics, phase = self.dynamics, self.dynamics.states.decode(state).phase
+        for route, cell in zip(dynamics.routes, dynamics.hunter_cells(state), strict=True):
+            down, right = way = heading(route, phase, self.n_cols)
+            place = self._between(cell, cell + down * self.n_cols + right, progress)
+            strides = any(way) and self.tile >= _SMALLEST_FIGURE and int(5 * progress) % 2
+            picture = sprite("striding patrol" if strides else "patrol", self.tile, side(right))
+            surface.blit(picture, place)
+            if self.tile < _SMALLEST_FIGURE:
+                _ring(surface, "patrol", place, self.tile)
+            elif any(way):
+                surface.blit(sprite("heading", self.tile, way), place)
+
+    def _draw_resting(self, surface: pygame.Surface, scene: Scene) -> None:
+        dynamics, cell, size = self.dynamics, self._cell(scene.state), self.tile
+        place = pygame.Vector2(self._corner(cell))
+        has_company = dynamics.routes and cell in dynamics.hunter_cells(scene.state)
+        if (dynamics.final[cell] or has_company) and size >= _SMALLEST_FIGURE:
             # It steps aside, so that the tree or the hunter stays in view.
             size = size * 2 // 3
             place.y += self.tile - size
-        facing = 0, -1 if scene.move == _LEFT else 1
-        surface.blit(sprite("squirrel", size, facing), place)
-        if size < 16:
-            pygame.draw.circle(surface, COLOURS["squirrel"], place.elementwise() + size / 2, 14, 2)
+        self._draw_squirrel(surface, scene, place, size)
+        if is_caught(dynamics, scene):
+            surface.blit(sprite("net", size), place)
+
+    def _draw_moving(self, surface: pygame.Surface, scene: Scene, progress: float) -> None:
+        """A push takes the second half of the time, after the squirrel's own hop."""
+        first, carried = self._cell(scene.previous), carried_through(self.dynamics, scene)
+        if carried and progress >= 0.5:
+            leg, part = divmod((2 * progress - 1) * (len(carried) - 1), 1)
+            first, last = carried[int(leg) : int(leg) + 2]
+            place = self._between(first, last, part)
+            down, right = np.sign(way_between(first, last, self.n_cols)).tolist()
+            behind = place - pygame.Vector2(right, down) * self.tile / 2
+            surface.blit(sprite("gust", self.tile, (down, right)), behind)
+        else:
+            last, part = (
+                (carried[0], 2 * progress) if carried else (self._cell(scene.state), progress)
+            )
+            hop = math.sin(math.pi * part) * self.tile / 5
+            down, right = MOVES[scene.move] if first == last else (-1, 0)
+            place = self._between(first, last, part)
+            place += right * hop, down * hop
+        self._draw_squirrel(surface, scene, place, self.tile)
+
+    def _draw_squirrel(
+        self, surface: pygame.Surface, scene: Scene, place: pygame.Vector2, size: int
+    ) -> None:
+        surface.blit(sprite("squirrel", size, side(-1 if scene.move == _LEFT else 1)), place)
+        if size < _SMALLEST_FIGURE:
+            _ring(surface, "squirrel", place, size)
 
     def _draw_bar(self, surface: pygame.Surface, scene: Scene) -> None:
         width, height = self.size
@@ -91,21 +144,7 @@ class Painter:
         write(surface, reward, width - 12, y, 24, "#ff9d8a" if scene.reward < 0 else "#b9ec8c", 1)
         write(surface, slip, width // 2, height - 13, 20, "#8fc2ff", 0.5)
 
-    def _tile(self, letter: str, shade: int) -> Frame:
-        pixels = np.zeros((self.tile, self.tile, 3), np.uint8)
-        for name in (("light grass", "dark grass")[shade], letter):
-            surface_of(pixels).blit(sprite(name, self.tile), (0, 0))
-        return pixels
 
-    def _paint_map(self) -> Frame:
-        codes = np.frombuffer(self.dynamics.layout.letters.encode(), np.uint8)
-        atlas = np.zeros((128, 2, self.tile, self.tile, 3), np.uint8)
-        for code in np.flatnonzero(np.bincount(codes)):
-            atlas[code] = [self._tile(chr(code), shade) for shade in (0, 1)]
-        shades = np.add.outer(np.arange(self.n_rows), np.arange(self.n_cols)) % 2
-        tiles = atlas[codes.reshape(shades.shape), shades].swapaxes(1, 2)
-        frame = np.empty((self.size[1], self.size[0], 3), np.uint8)
-        surface_of(frame).fill(BAR_COLOUR)
-        board = self.board
-        frame[: board.bottom, board.left : board.right] = tiles.reshape(board.h, board.w, 3)
-        return frame
+def _ring(surface: pygame.Surface, name: str, place: pygame.Vector2, size: int) -> None:
+    """Points out a figure that is too small to find."""
+    pygame.draw.circle(surface, COLOURS[name], place.elementwise() + size / 2, 14, 2)

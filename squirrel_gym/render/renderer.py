@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 
 from ..maze.rules import Dynamics
-from ..maze.tiles import GROUND
 from ..validation import check_names
 from .scene import Scene
+from .text import SQUIRREL, characters_in, in_rows
 
 if TYPE_CHECKING:
     from .painter import Painter
@@ -54,13 +54,10 @@ class Renderer:
         self._window = None
 
     def _text(self, scene: Scene) -> str:
-        layout = self.dynamics.layout
-        letters, n_cols = list(layout.letters), layout.shape[1]
-        for cell in self.dynamics.states.eaten_cells(scene.state):
-            letters[cell] = GROUND
-        letters[scene.state % layout.n_cells] = "@"
-        rows = [" ".join(letters[i : i + n_cols]) for i in range(0, layout.n_cells, n_cols)]
-        return "\n".join([*rows, "  ".join([*scene.status, scene.slip]).rstrip(), ""])
+        characters = characters_in(self.dynamics, scene.state)
+        characters[self.dynamics.states.decode(scene.state).cell] = SQUIRREL
+        rows = in_rows(characters, self.dynamics.layout.shape[1])
+        return "\n".join([rows, "  ".join([*scene.status, scene.slip]).rstrip(), ""])
 
     def _animate(self, scene: Scene, fps: float | None) -> None:
         from .window import Window

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
-from ..maze import tiles
 from .canvas import Canvas, pygame
 
 INK, CREAM, SHADOW = "#2e2018", "#fdebc8", "#1e321438"
 GRASS = ("#a9d37a", "#9fcb70")
 #: What stands for each thing when cells are too small for a picture.
 COLOURS = {
-    tiles.START: "#e3d3a0",
-    tiles.HOME: "#17702f",
-    tiles.WALL: "#666b70",
-    tiles.ACORN: "#b5701f",
-    tiles.BIG_ACORN: "#ffc400",
-    tiles.HUNTER: "#2c4fa3",
-    tiles.FIERCE_HUNTER: "#c01818",
+    "start": "#e3d3a0",
+    "home": "#17702f",
+    "wall": "#666b70",
+    "acorn": "#b5701f",
+    "big_acorn": "#ffc400",
+    "hunter": "#2c4fa3",
+    "fierce_hunter": "#c01818",
+    "patrol": "#6a35a8",
     "squirrel": "#ff5a00",
 }
 SMALLEST_PICTURE = 8
@@ -89,12 +89,12 @@ def _acorn(scale: float, nut: str, shine: str, sparkles: bool) -> Canvas:
     return canvas
 
 
-def _hunter(coat: str, hat: str, fierce: bool) -> Canvas:
+def _hunter(coat: str, hat: str, fierce: bool, stride: int = 0) -> Canvas:
     canvas, skin, girth = Canvas(), "#f2c39b", 19 if fierce else 15
     canvas.oval(SHADOW, 48, 92, 27, 5)
     for side in (-1, 1):
-        canvas.stroke("#4b4036", (48 + 7 * side, 74, 5.5), (48 + 8 * side, 86, 4.5))
-        canvas.oval(INK, 48 + 10 * side, 90, 8, 4)
+        canvas.stroke("#4b4036", (48 + 7 * side, 74, 5.5), (48 + (8 + stride) * side, 86, 4.5))
+        canvas.oval(INK, 48 + (10 + stride) * side, 90, 8, 4)
     canvas.box(coat, 48 - girth, 45, 2 * girth, 33, 9)
     canvas.box(INK, 48 - girth, 68, 2 * girth, 4)
     canvas.disc(skin, 48, 33, 14)
@@ -151,17 +151,60 @@ def _arrow(colour: str, crossed: bool = False) -> Canvas:
     return canvas
 
 
+def _trail() -> Canvas:
+    """Half of a step to the right, as footprints."""
+    canvas = Canvas()
+    for x, y in ((62, 46), (87, 54)):
+        canvas.oval("#5b3f7a58", x, y, 5.5, 3)
+    return canvas
+
+
+def _heading() -> Canvas:
+    canvas = Canvas()
+    canvas.polygon("#ffffff", (86, 37), (100, 50), (86, 63))
+    canvas.polygon(COLOURS["patrol"], (88, 42), (97, 50), (88, 58))
+    return canvas
+
+
+def _net() -> Canvas:
+    canvas = Canvas()
+    for colour, radius in ((INK, 1.7), (CREAM, 0.9)):
+        for offset in (-36, -18, 0, 18, 36):
+            half = (45**2 - offset**2) ** 0.5
+            across, near, far = 50 + offset, 50 - half, 50 + half
+            canvas.stroke(colour, (across, near, radius), (across, far, radius))
+            canvas.stroke(colour, (near, across, radius), (far, across, radius))
+    rim = (pygame.Vector2(45, 0).rotate(angle) for angle in range(0, 361, 15))
+    canvas.stroke("#6b4220", *((50 + point.x, 50 + point.y, 2.6) for point in rim))
+    return canvas
+
+
+def _gust() -> Canvas:
+    """Streaks behind whatever is blown to the right."""
+    canvas = Canvas("#ffffff00")
+    for x, y in ((14, 28), (2, 50), (10, 72)):
+        canvas.stroke("#ffffff", (x, y, 0.8), (x + 55, y, 3.2))
+    return canvas
+
+
+#: A tile's art goes by the name of its kind.
 _ART: dict[str, Callable[[], Canvas]] = {
     "light grass": partial(_grass, 0),
     "dark grass": partial(_grass, 1),
-    tiles.GROUND: Canvas,
-    tiles.START: _start,
-    tiles.WALL: _wall,
-    tiles.HOME: _home,
-    tiles.ACORN: partial(_acorn, 0.68, "#c98a42", "#e6b877", sparkles=False),
-    tiles.BIG_ACORN: partial(_acorn, 1.05, "#f0b429", "#ffe28f", sparkles=True),
-    tiles.HUNTER: partial(_hunter, "#3f66a8", "#35592f", fierce=False),
-    tiles.FIERCE_HUNTER: partial(_hunter, "#bf2a22", "#2b2b30", fierce=True),
+    "ground": Canvas,
+    "start": _start,
+    "wall": _wall,
+    "home": _home,
+    "acorn": partial(_acorn, 0.68, "#c98a42", "#e6b877", sparkles=False),
+    "big_acorn": partial(_acorn, 1.05, "#f0b429", "#ffe28f", sparkles=True),
+    "hunter": partial(_hunter, "#3f66a8", "#35592f", fierce=False),
+    "fierce_hunter": partial(_hunter, "#bf2a22", "#2b2b30", fierce=True),
+    "patrol": partial(_hunter, COLOURS["patrol"], "#e07b1a", fierce=False),
+    "striding patrol": partial(_hunter, COLOURS["patrol"], "#e07b1a", fierce=False, stride=9),
+    "trail": _trail,
+    "heading": _heading,
+    "net": _net,
+    "gust": _gust,
     "squirrel": _squirrel,
     "chosen": partial(_arrow, "#d92f2f", crossed=True),
     "actual": partial(_arrow, "#1f6fd6"),
