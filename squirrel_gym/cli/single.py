@@ -132,12 +132,11 @@ def _plot(optimum: "Optimum", path: str) -> None:
 
 def _print_maps(optimum: "Optimum") -> None:
     from ..envs.grids import grid_of
-    from ..reports import audit
+    from ..reports.policy_text import policy_texts
 
     grid, policy = optimum.original and grid_of(optimum.original), optimum.solution.policy
     if grid and max(grid.shape) > _WIDEST_MAP_PRINTED:
         click.echo("\nThe map is too large to print; --plot FILE draws it.")
     elif grid:
-        for layer in audit.layers_on_route(grid, optimum.problem, policy):
-            click.echo(f"\n{grid.layer_name(layer) or 'policy'}")
-            click.echo(audit.policy_text(grid, policy, layer))
+        for text in policy_texts(grid, optimum.problem, policy):
+            click.echo(f"\n{text}")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..envs.grids import Grid, grid_of
+from ..envs.grids import grid_of
 from ..envs.single import SquirrelMazeEnv
 from ..mdp.evaluation import expect
 from ..mdp.graph import Graph
@@ -13,7 +13,7 @@ from ..mdp.solving import Solution
 from ..mdp.table import ROUNDING, Flags, Integers, Table
 from ..mdp.tabulation.tabulated_env import TabulatedEnv
 from ..numerals import number, share
-from .routes import Route, layers_of, likeliest_route
+from .routes import Route, likeliest_route
 
 _LONGEST_LOOP_SHOWN = 12
 _MOST_STARTS_FOLLOWED = 100
@@ -111,6 +111,8 @@ def _wants_its_loop(route: Route, solution: Solution) -> bool:
 
 def _loop(route: Route, name: Namer, could_end: bool) -> str:
     states, rewards = route.states[route.loop_start :], route.rewards[route.loop_start :]
+    lap = _shortest_repeat([*zip(map(name, states), rewards, strict=True)])
+    states, rewards = states[:lap], rewards[:lap]
     shown = [*map(name, states[:_LONGEST_LOOP_SHOWN])]
     path = " -> ".join(shown + ["..."] * (len(states) > len(shown)) + shown[:1])
     earned, actor = sum(rewards), "It" if could_end else "The best policy"
@@ -121,6 +123,12 @@ def _loop(route: Route, name: Namer, could_end: bool) -> str:
         return f"{actor} farms the loop {path}, which pays {number(earned)} {every}."
     why = ", as no ending pays more" if could_end else ""
     return f"{actor} stays in the loop {path}, which pays {number(earned)} a lap{why}."
+
+
+def _shortest_repeat(steps: list[tuple[str, float]]) -> int:
+    """Among patrols, the squirrel may walk many laps before the state is the same again."""
+    lengths = (length for length in range(1, len(steps) + 1) if len(steps) % length == 0)
+    return next(length for length in lengths if steps[length:] == steps[:-length])
 
 
 def _steps_to_goal(problem: Problem) -> float:
@@ -135,22 +143,3 @@ def _steps_to_goal(problem: Problem) -> float:
     steps = csgraph.dijkstra(graph, indices=starts, unweighted=True, min_only=True)
     arriving = table.terminated & goals[table.next_state] & (table.probability > 0)
     return float(steps[states[arriving]].min(initial=np.inf)) + 1
-
-
-def layers_on_route(grid: Grid, problem: Problem, policy: Integers) -> list[int]:
-    """The sets of eaten acorns that the policy passes through."""
-    if not grid.acorns:
-        return [0]
-    route = likeliest_route(problem.table, policy, int(problem.start.argmax()))
-    return layers_of(route.states, grid)
-
-
-def policy_text(grid: Grid, policy: Integers, layer: int) -> str:
-    """The map, with each cell's letter followed by the policy's arrow there."""
-    actions, acting = policy[grid.layer_states(layer)], grid.acting_cells(layer)
-    marks = [
-        letter.replace(".", " ") + (grid.arrow(action) if acts else " ")
-        for letter, action, acts in zip(grid.layer_letters(layer), actions, acting, strict=True)
-    ]
-    n_cols = grid.shape[1]
-    return "\n".join(" ".join(marks[i : i + n_cols]) for i in range(0, len(marks), n_cols))

@@ -15,10 +15,10 @@ from ..envs.grids import STAY
 from ..maze.rules import MOVES
 from ..mdp.making import EnvLike
 from ..mdp.table import Flags, Floats
-from .boards import BLANK, INK, RULING, SHADES, Board, new_boards
+from .boards import BLANK, INK, RULING, SHADES, Board, chosen_layers, new_boards, scenery_key
 from .figures import NothingToPlot, Sheet, Where
 from .marks import Marks, marks_of
-from .routes import layers_of
+from .routes import stretch_of
 from .shapes import Moves, Shape, lay_out
 from .sources import NO_ACTION_VALUES, learned
 
@@ -36,6 +36,7 @@ def policy_map(
     moves: Moves = None,
     layer: int | None = None,
     gamma: float | None = None,
+    phase: int | None = None,
 ) -> Figure:
     """Draw a policy over the map, with its values and its likeliest route. Mistakes are red.
 
@@ -49,6 +50,8 @@ def policy_map(
         layer: Which acorns are eaten: bit i is the i-th acorn, in reading order. By default the
             layers along the route are drawn.
         gamma: The discount by which mistakes are judged; by default the policy's own, or 0.99.
+        phase: Where the patrols stand: the steps taken, modulo their period. By default a few
+            moments along the route are drawn.
 
     Returns:
         The figure.
@@ -57,7 +60,8 @@ def policy_map(
     layout = lay_out(problem, shape, moves)
     marks, grid = marks_of(source, policy, layout, gamma), layout.grid
     title = "The policy" if policy.name == "the policy" else f"Policy of {policy.name}"
-    sheet, boards = new_boards(ax, title, grid, layers_of(marks.route, grid), layer, 0.55)
+    layers = chosen_layers(grid, marks.routes, layer, phase)
+    sheet, boards = new_boards(ax, title, grid, layers, 0.55)
     colours = _colour_scale(sheet, boards, marks.values, marks.value_label)
     for board in boards:
         values = np.where(board.acting, marks.values[board.states], np.nan)
@@ -65,13 +69,17 @@ def policy_map(
         if max(grid.shape) > _most_marks_a_side(board) and marks.wrong is not None:
             is_wrong = marks.wrong[board.states].any(axis=1)
             floor[is_wrong], painted = to_rgba(WRONG), painted | is_wrong
-        board.paint(floor, painted)
-        _draw_route(board, marks.route)
+        board.paint(floor, painted, _squirrels(board, marks))
+        for route in marks.routes:
+            _draw_route(board, stretch_of(route, grid, board.layer, [b.layer for b in boards]))
         if max(grid.shape) <= _most_marks_a_side(board):
             _draw_actions(board, marks)
         board.write(values, (0.47, 0.48), 0.21, ha="right", va="bottom")
     entries = [*_mistakes_key(boards, marks), *_route_key(boards), *_blank_key(boards, marks)]
-    sheet.legend(entries, len(entries), may_cover=False)
+    entries += scenery_key(grid)
+    sheet.legend(
+        entries, len(entries) if len(boards) > 1 else min(3, len(entries)), may_cover=False
+    )
     return sheet.figure
 
 
@@ -83,6 +91,7 @@ def action_values(
     *,
     moves: Moves = None,
     layer: int | None = None,
+    phase: int | None = None,
 ) -> Figure:
     """Draw each cell as four triangles, one for the value of each move. The best is bold.
 
@@ -94,6 +103,7 @@ def action_values(
         shape: `(rows, cols)`, as for `policy_map`.
         moves: Each action's direction, as for `policy_map`.
         layer: Which acorns are eaten, as for `policy_map`.
+        phase: Where the patrols stand, as for `policy_map`.
 
     Returns:
         The figure.
@@ -110,17 +120,18 @@ def action_values(
     if q is None:  # a policy's own action values follow from its state values
         if layout.model is None or np.isnan(marks.values).all():
             raise NothingToPlot(NO_ACTION_VALUES)
-        values = np.where(np.resize(grid.final, len(marks.values)), 0.0, marks.values)
+        values = np.where(np.resize(grid.final_states(), len(marks.values)), 0.0, marks.values)
         q = layout.model.table.action_values(values, marks.gamma)
         label += f" for gamma {marks.gamma:g}"
     q = np.where(marks.blank[:, None] | ~np.isfinite(q), np.nan, q)
     title = f"Action values of {policy.name}"
-    sheet, boards = new_boards(ax, title, grid, layers_of(marks.route, grid), layer, 0.9)
+    layers = chosen_layers(grid, marks.routes, layer, phase)
+    sheet, boards = new_boards(ax, title, grid, layers, 0.9)
     colours = _colour_scale(sheet, boards, q, label)
     for board in boards:
-        board.paint(np.ones((grid.n_cells, 3)), board.acting)
+        board.paint(np.ones((grid.n_cells, 3)), board.acting, _squirrels(board, marks))
         _draw_triangles(board, np.where(board.acting[:, None], q[board.states], np.nan), colours)
-    sheet.legend(_blank_key(boards, marks), may_cover=False)
+    sheet.legend([*_blank_key(boards, marks), *scenery_key(grid)], 3, may_cover=False)
     return sheet.figure
 
 
@@ -141,12 +152,17 @@ def _most_marks_a_side(board: Board) -> int:
     return _MOST_ARROWS_A_SIDE if set(board.grid.moves) != {STAY} else _MOST_NUMBERS_A_SIDE
 
 
-def _draw_route(board: Board, route: list[int]) -> None:
-    """The steps that start in the board's layer."""
-    states, grid = np.array(route, np.int64), board.grid
-    states = states[states < grid.n_cells * grid.n_layers]
-    if len(steps := np.flatnonzero(states[:-1] // grid.n_cells == board.layer)):
-        x, y = board.centres(states[steps[0] : steps[-1] + 2] % grid.n_cells).T
+def _squirrels(board: Board, marks: Marks) -> list[int]:
+    """Among patrols a board shows one moment, and so where the squirrel is at that moment."""
+    grid = board.grid
+    routes = marks.routes if grid.states.period > 1 else []
+    stretches = (stretch_of(route, grid, board.layer, []) for route in routes)
+    return [grid.cell(stretch[0]) for stretch in stretches if stretch]
+
+
+def _draw_route(board: Board, states: list[int]) -> None:
+    if states:
+        x, y = board.centres([*map(board.grid.cell, states)]).T
         width = max(4.0, 0.2 * board.cell_size)
         look: dict[str, Any] = {"solid_capstyle": "round", "zorder": 3, "gid": "route"}
         board.axes.plot(x, y, color=ROUTE, alpha=_ROUTE_ALPHA, linewidth=width, **look)
@@ -214,7 +230,8 @@ def _mistakes_key(boards: list[Board], marks: Marks) -> list[tuple[Artist, str]]
 
 def _route_key(boards: list[Board]) -> list[tuple[Artist, str]]:
     if any(line.get_gid() == "route" for board in boards for line in board.axes.lines):
-        return [(Line2D([], [], color=ROUTE, alpha=_ROUTE_ALPHA, linewidth=5), "likeliest route")]
+        label = "likeliest route" + ", as patrols walk on" * (boards[0].grid.states.period > 1)
+        return [(Line2D([], [], color=ROUTE, alpha=_ROUTE_ALPHA, linewidth=5), label)]
     return []
 
 

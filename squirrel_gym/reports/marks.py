@@ -11,7 +11,7 @@ from ..mdp.policies import Policy
 from ..mdp.solving import DEFAULT_GAMMA, Solution, solve
 from ..mdp.table import Flags, Floats, Table
 from ..validation import check_number
-from .routes import route_to_draw
+from .routes import MOST_ROUTES_SHOWN, route_to_draw
 from .shapes import Layout, goals_of, starts_of
 
 #: An action that is rarer than this share of the state's likeliest gets no arrow.
@@ -31,7 +31,8 @@ class Marks:
     #: The actions that are not optimal for `gamma`; None if the optimum is unknown.
     wrong: Flags | None
     gamma: float
-    route: list[int]
+    #: One from each start.
+    routes: list[list[int]]
 
 
 def marks_of(source: Any, policy: Policy, layout: Layout, gamma: float | None) -> Marks:
@@ -54,14 +55,15 @@ def marks_of(source: Any, policy: Policy, layout: Layout, gamma: float | None) -
     weights = np.where(blank[:, None] | (weights < _LEAST_WEIGHT), 0.0, weights)
     values = np.where(blank | ~np.isfinite(values), np.nan, values)
 
-    route: list[int] = []
-    if model and len(starts := starts_of(model)) == 1:
-        goals = goals_of(model)
-        route = route_to_draw(model.table.following(policy.rows), starts[0], goals, ~blank)
+    routes: list[list[int]] = []
+    most_starts = MOST_ROUTES_SHOWN if layout.grid.maze else 1  # only a maze marks several
+    if model and 0 < len(starts := starts_of(model)) <= most_starts:
+        chain, goals = model.table.following(policy.rows), goals_of(model)
+        routes = [route_to_draw(chain, start, goals, ~blank) for start in starts]
     wrong = None if best is None else (weights > 0) & ~best.optimal_actions
     if model and best and wrong is not None and gamma == 1:
         wrong |= (weights > 0) & _dawdling(model.table.following(policy.rows), wrong, best)[:, None]
-    return Marks(weights, values, label, blank, why_blank, wrong, gamma, route)
+    return Marks(weights, values, label, blank, why_blank, wrong, gamma, routes)
 
 
 def _dawdling(chain: Table, wrong: Flags, best: Solution) -> Flags:

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from ..envs.grids import Grid, grid_of
+from ..maze.states import States
 from ..mdp.making import EnvLike
 from ..mdp.sampling import sample_episodes
 from ..mdp.table import Floats
@@ -20,7 +21,7 @@ from ..numerals import number
 from ..studies.caller import left_as_given
 from ..studies.results import TEST_EPISODES, Results
 from ..validation import check_integer
-from .boards import BLANK, RULING, SHADES, new_boards
+from .boards import BLANK, RULING, SHADES, chosen_layers, new_boards, scenery_key
 from .figures import COLOURS, NothingToPlot, Sheet, Where, write_values
 from .remaking import LookAlike
 from .shapes import Shape, lay_out
@@ -109,6 +110,7 @@ def state_visits(
     shape: Shape = None,
     *,
     layer: int | None = None,
+    phase: int | None = None,
 ) -> Figure:
     """Draw how often the agent acted in each state while training: on the map, or else as bars.
 
@@ -118,6 +120,7 @@ def state_visits(
         ax: The axes to draw on; by default those of a new figure.
         shape: `(rows, cols)`, as for `policy_map`.
         layer: Which acorns are eaten, as for `policy_map`. By default all layers are added up.
+        phase: Where the patrols stand, as for `policy_map`. By default all phases are added up.
 
     Returns:
         The figure.
@@ -130,7 +133,7 @@ def state_visits(
     with suppress(NothingToPlot) if shape is None else nullcontext():
         grid = lay_out(agent.with_env()[1], shape).grid
     if grid:
-        return _visits_on_map(ax, title, grid, visits, layer)
+        return _visits_on_map(ax, title, grid, visits, layer, phase)
     sheet = Sheet(ax, title)
     if len(visits) <= _MOST_BARS:
         sheet.axes.bar(np.arange(len(visits)), visits, color=COLOURS[1])
@@ -142,11 +145,16 @@ def state_visits(
     return sheet.figure
 
 
-def _visits_on_map(ax: Where, title: str, grid: Grid, visits: Floats, layer: int | None) -> Figure:
-    if layer is None:  # on one map, an acorn's cell is acted in like any other
-        visits = visits[: grid.n_layers * grid.n_cells].reshape(grid.n_layers, -1).sum(axis=0)
-        grid = replace(grid, acorns=())
-    sheet, (board,) = new_boards(ax, title, grid, [0], layer, 0.5)
+def _visits_on_map(
+    ax: Where, title: str, grid: Grid, visits: Floats, layer: int | None, phase: int | None
+) -> Figure:
+    layers, states = chosen_layers(grid, [], layer, phase), grid.states
+    # Whatever was not chosen is added up, and its acorns or patrols then block no cell.
+    acorns, period = (() if layer is None else states.acorns), 1 if phase is None else states.period
+    merged, parts = States(grid.n_cells, acorns, period), states.decode(np.arange(states.size))
+    places = merged.encode(parts.cell, parts.eaten * bool(acorns), parts.phase % period)
+    visits = np.bincount(places, visits[: states.size]).astype(np.float64)
+    sheet, (board,) = new_boards(ax, title, replace(grid, states=merged), layers, 0.5)
     visits = visits[board.states]
     counts = np.where(board.acting & (visits > 0), visits, np.nan)
     # Visits near the start outnumber the others by orders of magnitude.
@@ -155,6 +163,8 @@ def _visits_on_map(ax: Where, title: str, grid: Grid, visits: Floats, layer: int
     board.write(counts, (0, 0.08), 0.22)
     bar = sheet.colour_bar(colours, "Visits", shrink=0.8, format="{x:,.0f}")
     bar.ax.yaxis.set_minor_formatter(NullFormatter())
+    entries = scenery_key(grid)
     if (board.acting & (visits == 0)).any():
-        sheet.legend([(Patch(facecolor=BLANK, edgecolor=RULING), "never visited")], may_cover=False)
+        entries.insert(0, (Patch(facecolor=BLANK, edgecolor=RULING), "never visited"))
+    sheet.legend(entries, 3, may_cover=False)
     return sheet.figure

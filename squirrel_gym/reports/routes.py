@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..envs.grids import Grid
+from ..envs.grids import Grid, Layer
 from ..mdp.table import Flags, Integers, Table
 
-_MOST_LAYERS_SHOWN = 6
+_MOST_LAYERS_SHOWN = MOST_ROUTES_SHOWN = 6
 _MOST_STATES_SEARCHED = 50_000
 # A random step in a dead end is blocked three times in four. Less likely steps are only slips.
 _LEAST_SHARE_OF_STAYING = 0.3
@@ -81,10 +81,35 @@ def route_to_draw(chain: Table, start: int, goals: Flags | None, known: Flags) -
     return route + [step.state for step in onward if step.state in route][:1]  # closes a loop
 
 
-def layers_of(states: list[int], grid: Grid) -> list[int]:
-    """The first few sets of eaten acorns that a route passes through."""
-    layers = (state // grid.n_cells % grid.n_layers for state in states)
-    return list(dict.fromkeys(layers))[:_MOST_LAYERS_SHOWN] or [0]
+def layers_of(routes: list[list[int]], grid: Grid, phase: int | None = None) -> list[Layer]:
+    """A few layers that tell the story of the routes.
+
+    Those are the first sets of eaten acorns, in `phase` if one is given. Otherwise patrols make
+    each step a layer, so moments are taken at even gaps along the first route.
+    """
+    if grid.states.period > 1 and phase is None and routes:
+        acted_in = routes[0][:-1]
+        gap = math.ceil(len(acted_in) / _MOST_LAYERS_SHOWN) or 1
+        # A gap of a whole period would show the patrols in the same place each time.
+        layers = [*map(grid.layer_of, acted_in[:: gap + (gap % grid.states.period == 0)])]
+    else:
+        states = (state for route in routes for state in route if state < grid.states.size)
+        layers = [Layer(grid.layer_of(state).eaten, phase or 0) for state in states]
+    return list(dict.fromkeys(layers))[:_MOST_LAYERS_SHOWN] or [Layer(0, phase or 0)]
+
+
+def stretch_of(route: list[int], grid: Grid, layer: Layer, shown: list[Layer]) -> list[int]:
+    """The part of a route that belongs on the map of `layer`, one of those `shown`.
+
+    Among patrols a layer lasts for only a step, so it goes on until another map takes over.
+    """
+    states = [state for state in route if state < grid.states.size]
+    layers = [*map(grid.layer_of, states[:-1])]
+    if layer not in layers:
+        return []
+    first, others = layers.index(layer), set(shown if grid.states.period > 1 else layers) - {layer}
+    last = next((i for i in range(first, len(layers)) if layers[i] in others), len(layers))
+    return states[first : last + 1]
 
 
 def _likeliest_steps(chain: Table, state: int) -> list[_Arrival]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..envs.grids import ARROWS, STAY, Grid, grid_of
 from ..maze.rules import MOVE_NAMES, MOVES
+from ..maze.states import States
 from ..maze.tiles import GROUND, HOME, START, WALL
 from ..mdp.problem import Problem
 from ..mdp.table import Flags, Floats, Table
@@ -110,7 +111,8 @@ def _checked_moves(moves: Sequence[Any], n_actions: int) -> tuple[Move, ...]:
 
 def _bare_grid(problem: Problem, shape: tuple[int, int]) -> Grid:
     n_cells = shape[0] * shape[1]
-    return Grid(shape, GROUND * n_cells, (STAY,) * problem.actions.size, np.zeros(n_cells, bool))
+    moves = (STAY,) * problem.actions.size
+    return Grid(shape, GROUND * n_cells, moves, np.zeros(n_cells, bool), States(n_cells))
 
 
 def _grid_from_table(model: Problem, shape: tuple[int, int]) -> Grid:
@@ -130,7 +132,7 @@ def _grid_from_table(model: Problem, shape: tuple[int, int]) -> Grid:
     if len(starts) == 1 and not final[starts[0]]:
         letters[starts] = START
     moves = _moves_from_table(table, shape, ~final)
-    return Grid(shape, "".join(letters[:n_cells]), moves, final[:n_cells])
+    return Grid(shape, "".join(letters[:n_cells]), moves, final[:n_cells], States(n_cells))
 
 
 def _is_stuck(table: Table) -> Flags:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..envs.grids import Grid
+from ..envs.grids import Grid, Layer
 from ..mdp.policies import Policy
 from ..render.canvas import pygame, write
 from ..render.sprites import INK, SMALLEST_PICTURE, sprite
@@ -20,16 +20,16 @@ class Overlay:
             self._shown &= policy.visits.reshape(len(self._shown), -1).any(axis=1)
         if policy.q is not None:
             self._shown &= ~np.isnan(policy.q).all(axis=1)
-        self._drawn: dict[tuple[int, int | None], pygame.Surface] = {}
+        self._drawn: dict[tuple[Layer, int | None], pygame.Surface] = {}
 
-    def picture(self, size: tuple[int, int], layer: int, slip_cell: int | None) -> pygame.Surface:
-        """The arrows for one set of eaten acorns. `slip_cell` is left to the arrows of the slip."""
+    def picture(self, size: tuple[int, int], layer: Layer, slip_cell: int | None) -> pygame.Surface:
+        """The arrows for one layer. `slip_cell` is left to the arrows of the slip."""
         if (key := (layer, slip_cell)) not in self._drawn:
             grid, surface = self._grid, pygame.Surface(size, pygame.SRCALPHA)
             shown = grid.acting_cells(layer) & self._shown[grid.layer_states(layer)]
             for cell in np.flatnonzero(shown).tolist():
                 place = cell_on(surface.get_rect(), grid, cell)
-                self._draw_cell(surface, place, layer * grid.n_cells + cell, cell != slip_cell)
+                self._draw_cell(surface, place, grid.states.encode(cell, *layer), cell != slip_cell)
             self._drawn = {key: surface}
         return self._drawn[key]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..envs.grids import Grid, grid_of
+from ..envs.grids import Grid, Layer, grid_of
 from ..envs.single import SquirrelMazeEnv
 from ..mdp.problem import Problem
 from ..mdp.tabulation.tabulated_env import TabulatedEnv
@@ -56,7 +56,9 @@ class Stage:
             self._board = pygame.Rect((0, 0), picture.shape[1::-1])
             caption = [f"step {self.walk.steps}, return {self.walk.total:g}", *caption]
             if overlay:
-                surface_of(picture).blit(overlay.picture(self._board.size, 0, None), self._board)
+                surface_of(picture).blit(
+                    overlay.picture(self._board.size, Layer(), None), self._board
+                )
         else:
             picture = self._maze_picture(self._maze, progress, overlay)
         height, width, _ = picture.shape
@@ -87,10 +89,10 @@ class Stage:
         painter, scene = maze.renderer.painter, self._scene(maze)
         progress = progress if self.animates and scene.steps else 1.0
         picture, self._board = painter.frame(scene, progress), painter.board
-        if overlay:
-            n_cells, surface = maze.dynamics.layout.n_cells, surface_of(picture)
-            layer = (scene.state if progress >= 1 else scene.previous) // n_cells
-            slip_cell = scene.previous % n_cells if painter.shows_slip(scene) else None
+        if overlay and self.grid:
+            grid, surface = self.grid, surface_of(picture)
+            layer = grid.layer_of(scene.state if progress >= 1 else scene.previous)
+            slip_cell = grid.cell(scene.previous) if painter.shows_slip(scene) else None
             surface.blit(overlay.picture(self._board.size, layer, slip_cell), self._board)
             painter.draw_slip(surface, scene)
         return picture

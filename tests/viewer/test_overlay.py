@@ -1,10 +1,14 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from support import custom
 
 import squirrel_gym as sg
+from squirrel_gym.maze.rules import MOVE_NAMES
+from squirrel_gym.mdp.problem import Problem
 from squirrel_gym.viewer.overlay import short_number
 from squirrel_gym.viewer.playback import Playback
+from squirrel_gym.viewer.playing import Game
 from squirrel_gym.viewer.walk import Walk
 from squirrel_gym.viewer.watching import playback_of
 
@@ -101,3 +105,28 @@ def test_the_caption_gives_the_greedy_return_and_the_ceiling():
     while show.live.loop.episode < 3000:
         show.advance()
     assert show.status == ["after 3,000 of 3,000 episodes", "greedy return 210.0, ceiling 210.0"]
+
+
+def test_the_overlay_follows_the_phase():
+    env = custom(["S....", "....G"], patrols=[[(0, 2), (0, 4)]])
+    always_right = np.zeros(env.observation_space.n, int)
+    two_turns = always_right.copy()
+    two_turns[[5, 10 + 6]] = 2  # in phase 0 and in phase 1
+
+    def frames(policy):
+        with (show := Playback(policy, Walk(env, 0), rollouts=1, overlay=True)).stage:
+            show.advance()
+            return np.array([show.frame(progress)[:192] for progress in (0.5, 1)])
+
+    differs = (frames(always_right) != frames(two_turns)).reshape(2, 2, 96, 5, 96, 3)
+    assert [np.flatnonzero(each).tolist() for each in differs.any(axis=(2, 4, 5))] == [[5], [6]]
+
+
+def test_hints_lead_past_the_patrols_to_the_ceiling():
+    game = Game(Problem(custom(["A..G", "....", "S..."], patrols=[[(1, 1), (1, 0)]])), 0)
+    with game.stage:
+        while not game.walk.over:
+            game.press("h")
+            game.frame()
+            game.press(MOVE_NAMES[game.hint])
+    assert game.returns == [game.ceiling]
