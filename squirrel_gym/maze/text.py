@@ -33,6 +33,8 @@ _ABOUT_CUT_SPACES = (
     "Spaces are cells here, and editors cut them from the ends of lines: give each row in full"
 )
 
+_HEADER = "0123456789"
+
 
 class Row(NamedTuple):
     #: Where it was written, as in "line 3".
@@ -74,6 +76,11 @@ def read_rows(maze: Maze, characters: str = "") -> Iterator[Row]:
     for row in rows:
         _check_grouping(row, characters)
     _check_margins(rows)
+    if rows and rows[0].cells == _HEADER[: max(len(rows[0].cells), 3)] and "," in rows[0].text:
+        raise MazeError(
+            f"{rows[0].label} numbers the columns, as a header does. Leave the header out or, if "
+            "these are cells, write them with no commas"
+        )
 
 
 def _texts(maze: Maze, characters: str) -> Iterator[tuple[str, str, str]]:

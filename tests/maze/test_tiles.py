@@ -155,3 +155,10 @@ def test_a_study_file_and_the_command_line_take_tiles_and_patrols(command):
     arguments = "--env-arg", tiles, "--env-arg", "patrols=[[(1, 1), (1, 2)]]", "--step-limit", "2"
     _, printed, _ = command("solve", "--maze", "maze.txt", *arguments, "--json")
     assert json.loads(printed)["ceiling"] == 10 + 7
+
+
+def test_a_header_of_listed_digits_is_not_taken_for_a_row():
+    tiles = dict(zip("0123", ".#SG", strict=True))
+    with pytest.raises(sg.MazeError, match="line 1 numbers the columns"):
+        parse_maze("0,1,2,3\n2,0,0,3", tiles=tiles)
+    assert parse_maze("0123\n2003", tiles=tiles).letters == ".#SGS..G"

@@ -104,7 +104,7 @@ def test_a_rollout_is_what_stepping_by_hand_gives(env_id):
     while not any(ending):
         state, reward, *ending, _ = env.step(action)
         states.append(state)
-        rewards.append(reward)
+        rewards.append(float(reward))
     np.testing.assert_equal(episode.states, states)
     assert episode.rewards == rewards and episode.actions == [action] * len(rewards)
     assert [episode.terminated, episode.truncated, episode.total_reward] == [*ending, sum(rewards)]
