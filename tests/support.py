@@ -17,6 +17,9 @@ import squirrel_gym as sg
 
 ROOT = Path(__file__).parents[1]
 MAZE_IDS = [env_id for env_id in gym.registry if env_id.startswith("SquirrelMaze")]
+#: Those that are only data on the custom maze's rules, and those of the first release.
+DATA_IDS = [env_id for env_id in MAZE_IDS if "maze" in gym.spec(env_id).kwargs]
+FIRST_IDS = [env_id for env_id in MAZE_IDS if env_id not in DATA_IDS]
 AGENTS = [
     *("q-learning", "double-q", "sarsa", "expected-sarsa", "sarsa-lambda"),
     *("monte-carlo", "dyna-q", "model-based", "random"),
@@ -110,6 +113,59 @@ rule_options = st.fixed_dictionaries(
         ),
     }
 )
+tile_meanings = st.fixed_dictionaries(
+    {"like": st.sampled_from("...SABHXG")},
+    optional={"reward": st.integers(-9, 9), "push": st.tuples(*[st.integers(-2, 2)] * 2)},
+)
+
+
+@st.composite
+def full_mazes(draw):
+    """The arguments of a custom maze of 12 to 30 cells, with every kind of option."""
+    n_rows, n_cols = draw(st.integers(3, 5)), draw(st.integers(4, 6))
+    rng = np.random.default_rng(draw(st.integers(0, 9999)))  # Hypothesis would repeat one letter
+    tiles = {key: draw(tile_meanings) for key in "12~"} | {"%": "#"}
+    likes = {key: tiles[key]["like"] for key in "12~"} | {"%": "#"}
+    grid = rng.choice(list("........#%HXS12~12~AB"), (n_rows, n_cols))
+
+    def holding(letters):
+        return [place for place in np.ndindex(grid.shape) if like(grid[place]) in letters]
+
+    def like(character):
+        return likes.get(character, character)
+
+    for place in holding("AB")[2:]:
+        grid[place] = "."
+    grid.flat[rng.choice(grid.size, 2, replace=False)] = ["S", "G"]
+    plain = [[like(character) for character in row] for row in grid]
+    if (
+        set(holding("S")) - search(plain, "G").keys()
+        or set(holding("G")) - search(plain, "S").keys()
+    ):
+        grid[np.isin(grid, ["#", "%"])] = "."
+    patrols, barred = [], set(holding("#G"))
+    wanted = draw(st.sampled_from([1, 2, 0]))
+    for _ in range(30):
+        top, left = int(rng.integers(n_rows)), int(rng.integers(n_cols))
+        low, right = top + int(rng.integers(2)), left + int(rng.integers(3))
+        corners = [(top, left), (top, right), (low, right), (low, left)][:: rng.choice([1, -1])]
+        covered = {(r, c) for r in range(top, low + 1) for c in range(left, right + 1)}
+        fits = low < n_rows and right < n_cols and not covered & barred
+        if fits and len(patrols) < wanted and corners[0] not in holding("S"):
+            patrols.append(list(dict.fromkeys(corners)))
+    maze = {"maze": ["".join(row) for row in grid], "tiles": tiles, "patrols": patrols}
+    return maze | draw(rule_options) | {"slip_to": draw(st.sampled_from(["any", "sides"]))}
+
+
+#: A maze with one of everything.
+BUSY = {
+    "maze": ["S.A~G", ".#.~.", "S.$.H", "..S.."],
+    "tiles": {"~": {"like": ".", "push": [1, -1]}, "$": {"like": "B", "reward": 7}},
+    "patrols": [[[0, 2], [2, 2]], [[3, 3], [3, 4]]],
+    "slip": 0.2,
+    "slip_to": "sides",
+    "max_episode_steps": 15,
+}
 action_lists = st.lists(st.integers(0, 3), max_size=40)
 
 

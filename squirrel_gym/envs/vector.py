@@ -18,6 +18,7 @@ from ..render.scene import Scene
 from ..validation import check_integer, check_names
 from .options import build_dynamics
 from .single import ACTION_HELP, SquirrelMazeEnv
+from .vector_starts import RandomStarts
 
 _RESTART = Effect(0.0, Event.START.value, False, False)
 _NO_LIMIT = 2**62
@@ -61,7 +62,7 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         self._shape = dynamics.n_states + 1, N_MOVES
         self._next_state = np.append(dynamics.next_state, [self._start] * N_MOVES).astype(np.int64)
         # A result numbers an effect together with the move that had it.
-        effects = np.vstack([dynamics.effect, np.full(N_MOVES, len(dynamics.effects), np.uint8)])
+        effects = np.vstack([dynamics.effect, np.full(N_MOVES, len(dynamics.effects), np.intp)])
         self._result = (effects * N_MOVES + np.arange(N_MOVES)).ravel()
         columns = zip(*dynamics.effects, _RESTART, strict=True)
         self._reward, self._event, self._terminated, self._is_success = (
@@ -77,6 +78,9 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         self._slips: list[NDArray[np.intp]] = []
         self._slips_source: np.random.Generator | None = None
         self._scenes = [Scene(self._start)] * num_envs if render_mode else []
+        has_several = len(dynamics.layout.starts) > 1
+        self._random_starts = RandomStarts(dynamics, num_envs) if has_several else None
+        self._has_more_to_do = has_several or bool(self._scenes)
 
     def reset(
         self,
@@ -84,17 +88,18 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Integers, dict[str, Any]]:
-        if options:
-            check_names("reset option", options, ["reset_mask"])
-        mask = (options or {}).get("reset_mask", self._all)
+        options = options or {}
+        check_names("reset option", options, ["reset_mask", "start"])
+        chosen = self.dynamics.start_at(options["start"]) if "start" in options else None
+        mask = options.get("reset_mask", self._all)
         if getattr(mask, "dtype", None) != np.bool_ or mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
         if not self._started and not mask.all():
             raise gym.error.ResetNeeded("the first reset() must reset every env")
-        self._seed(seed)
+        self._seed(seed, mask)
         self._started = True
-        self._observations = np.where(mask, self._start, self._observations)
-        info = self._restart(mask)
+        info = self._restart(mask, chosen)
+        self._observations = np.where(mask, self._states, self._observations)
         if self.render_mode == "human":
             self.render()
         return self._observations.copy(), info
@@ -127,8 +132,10 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
             "is_success": self._is_success[result],
             "_is_success": self._all.copy(),
         }
-        if self._scenes:
-            self._follow_scenes(actions, info["move"], rewards)
+        if self._has_more_to_do:
+            self._scatter_restarts()
+            if self._scenes:
+                self._follow_scenes(actions, info["move"], rewards)
         over = (terminated | truncated).nonzero()[0]
         self._states = self._observations.copy()
         if len(over) and self._same_step:
@@ -151,22 +158,40 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
     def close_extras(self, **kwargs: Any) -> None:
         self.renderer.close()
 
-    def _seed(self, seed: int | Sequence[int | None] | None) -> None:
+    def _seed(self, seed: int | Sequence[int | None] | None, mask: Flags) -> None:
+        seeds: Sequence[int | None]
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise ValueError(f"expected one seed or {self.num_envs} seeds, not {len(seed)}")
-            given = [check_integer("seed", each, 0) for each in seed if each is not None]
+            seeds = [each if each is None else check_integer("seed", each, 0) for each in seed]
+            given = [each for each in seeds if each is not None]
             seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
+        elif seed is not None:
+            seed = check_integer("seed", seed, 0)
+            seeds = range(seed, seed + self.num_envs)
         if seed is not None:
-            super().reset(seed=check_integer("seed", seed, 0))
+            super().reset(seed=seed)
+            if self._random_starts:
+                self._random_starts.seed(seeds, mask, self._clock, self.np_random)
 
-    def _restart(self, mask: Flags) -> dict[str, Any]:
-        """Put the envs in `mask` at the start, and return their info."""
-        self._states = np.where(mask, self._start, self._states)
+    def _scatter_restarts(self) -> None:
+        """The look-up has put each env that was waiting on the first start. Draw its real one."""
+        if self._random_starts and (waiting := self._states == self._ended).any():
+            starts = self._random_starts.pick(
+                waiting, self._clock, self.np_random, replaces_step=True
+            )
+            np.copyto(self._observations, starts, where=waiting)
+
+    def _restart(self, mask: Flags, chosen: int | None = None) -> dict[str, Any]:
+        """Put the envs in `mask` at a start, and return their info."""
+        starts: int | Integers = self._start
+        if self._random_starts:  # a reset spends its random number even if the start is chosen
+            starts = self._random_starts.pick(mask, self._clock, self.np_random)
+        self._states = np.where(mask, starts if chosen is None else chosen, self._states)
         self._deadlines[mask] = self._clock + self._limit
         if self._scenes:
             for env in np.flatnonzero(mask):
-                self._scenes[env] = Scene(self._start)
+                self._scenes[env] = Scene(int(self._states[env]))
         return _only(mask, {"move": -1, "event": _RESTART.event, "is_success": False})
 
     def _restart_at_once(self, over: Flags, info: dict[str, Any]) -> dict[str, Any]:
@@ -222,4 +247,4 @@ class LargeMazeVectorEnv(SquirrelMazeVectorEnv):
 
 
 class CustomMazeVectorEnv(SquirrelMazeVectorEnv):
-    """Also takes a layout, as `maze` (rows or text) or as `maze_file`."""
+    """Also takes a layout, as `maze` (rows or text) or `maze_file`, `tiles` and `patrols`."""

@@ -110,8 +110,15 @@ class Dynamics:
 
     def pick_start(self, draw: float) -> int:
         """The start for one random number. Each is equally likely."""
-        starts = self.layout.starts
-        return starts[min(int(self._start_bounds.searchsorted(draw, "right")), len(starts) - 1)]
+        return int(self.pick_starts(draw))
+
+    def pick_starts(self, draws: float | Floats) -> Any:
+        return self._start_cells[self._start_bounds.searchsorted(draws, "right")]
+
+    @cached_property
+    def _start_cells(self) -> NDArray[np.int64]:
+        """Rounding can leave the last bound below a draw. Toy-text envs then pick the first."""
+        return np.array([*self.layout.starts, self.layout.starts[0]], np.int64)
 
     @cached_property
     def _start_bounds(self) -> Floats:

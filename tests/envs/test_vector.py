@@ -1,11 +1,12 @@
 import copy
+import itertools
 import pickle
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from support import MAZE_IDS
+from support import BUSY, MAZE_IDS, custom
 
 
 def assert_same(ours, theirs):
@@ -23,7 +24,49 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize("env_id", [i for i in MAZE_IDS if "stoch" not in i])
 @pytest.mark.parametrize("options", [{}, {"max_episode_steps": 1}, {"max_episode_steps": 4}])
 def test_it_equals_the_sync_env_step_for_step(env_id, mode, options):
-    options = options | {"render_mode": "ansi"}
+    assert_equals_sync(env_id, mode, options)
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize("limit", [1, 6])
+@pytest.mark.parametrize("seed", [3, [9, 8, 7, 7, 5]])
+def test_it_equals_the_sync_env_with_several_starts(mode, limit, seed):
+    resets = [{}, {"start": (1, 4)}, {"seed": 11}, {}, {"seed": [1, None, None, 2, None]}]
+    options = BUSY | {"max_episode_steps": limit}
+    assert_equals_sync("SquirrelMaze-custom-v0", mode, options, seed, resets)
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_a_chosen_start_lasts_for_one_episode(mode):
+    assert_equals_sync("SquirrelMaze-v0", mode, {}, resets=[{"start": (1, 1)}])
+
+
+@pytest.mark.parametrize("count", [60, 245, 300])
+def test_every_tile_of_many_pays_its_own_reward(count):
+    tiles = {chr(0x4E00 + n): {"like": ".", "reward": n} for n in range(count)}
+    envs = gym.make_vec("SquirrelMaze-custom-v0", maze=["S" + "".join(tiles) + "G"], tiles=tiles)
+    envs.reset()
+    assert [envs.step([0])[1][0] for _ in range(count + 2)] == [*range(count), 10, 0]
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("slip, seed", [(0.2, 0), (0, None)])
+def test_starts_are_equally_likely(mode, slip, seed):
+    options = BUSY | {"max_episode_steps": 1, "slip": slip}
+    envs = gym.make_vec("SquirrelMaze-custom-v0", 2000, autoreset_mode=mode, **options)
+    envs.np_random = np.random.default_rng(0)
+    first = envs.reset(seed=seed)[0]
+    later = [envs.step(np.zeros(2000, int))[0] for _ in range(2)][-1]
+    expected = custom(**BUSY).unwrapped.initial_state_distrib
+    for states in first, later:
+        shares = np.bincount(states, minlength=len(expected)) / 2000
+        assert shares == pytest.approx(expected, abs=0.04)
+    assert np.mean(first == later) == pytest.approx(1 / 3, abs=0.04)
+
+
+def assert_equals_sync(env_id, mode, options, seed=0, resets=({},)):
+    options = options | {"render_mode": "ansi", "slip": 0}
+    resets = itertools.cycle(resets)
     ours = gym.make_vec(env_id, 5, autoreset_mode=mode, **options)
     theirs = gym.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **options)
     assert (
@@ -33,7 +76,7 @@ def test_it_equals_the_sync_env_step_for_step(env_id, mode, options):
         theirs.observation_space,
         theirs.action_space,
     )
-    rng, history = np.random.default_rng(0), [(ours.reset(seed=0), theirs.reset(seed=0))]
+    rng, history = np.random.default_rng(0), [(ours.reset(seed=seed), theirs.reset(seed=seed))]
     for time in range(150):
         actions = rng.integers(4, size=5)
         history.append((ours.step(actions), theirs.step(actions)))
@@ -42,9 +85,11 @@ def test_it_equals_the_sync_env_step_for_step(env_id, mode, options):
         if mode is AutoresetMode.DISABLED:
             mask |= history[-1][1][2] | history[-1][1][3]
         if mask.any():
-            given = {"reset_mask": mask}
-            history.append((ours.reset(options=given), theirs.reset(options=dict(given))))
-            assert list(given) == ["reset_mask"]
+            given = {"reset_mask": mask, **next(resets)}
+            seed, kept = given.pop("seed", None), dict(given)
+            mine = ours.reset(seed=seed, options=given)
+            assert given.keys() == kept.keys()
+            history.append((mine, theirs.reset(seed=seed, options=kept)))
     for mine, expected in history:  # compared only now, so that a reused array would show
         assert_same(mine, expected)
 
@@ -128,10 +173,13 @@ def test_a_registered_spec_copies_like_any_other():
 
 
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
-def test_the_only_reset_option_is_the_mask(mode):
+def test_reset_options_are_checked(mode):
     envs = gym.make_vec("SquirrelMaze-v0", 2, vectorization_mode=mode)
     start, mask = envs.reset(options={})[0][0], np.array([True, False])
     moved = envs.step(np.zeros(2, int))[0][1]
     assert envs.reset(options={"reset_mask": mask})[0].tolist() == [start, moved]
-    with pytest.raises(ValueError, match="unknown reset option 'start'"):
-        envs.reset(options={"reset_mask": mask, "start": 3})
+    with pytest.raises(ValueError, match="unknown reset option 'strat'"):
+        envs.reset(options={"reset_mask": mask, "strat": 3})
+    with pytest.raises(ValueError, match=r"no episode can start at \(0, 3\)"):
+        envs.reset(options={"start": (0, 3)})
+    assert envs.reset(options={"start": (0, 1)})[0].tolist() == [1, 1]
