@@ -22,6 +22,13 @@ def table_digest(problem: "Problem") -> str:
     Raises ValueError if it publishes no valid table. Whether its steps follow that table is for
     `problem.why_stepped` to say. `problem.digest` keeps the result.
     """
+    own = _own_digest(problem)
+    if problem.chosen_start is None:
+        return own
+    return _digest([np.frombuffer(own.encode(), np.uint8), np.array([problem.chosen_start], "<i8")])
+
+
+def _own_digest(problem: "Problem") -> str:
     # A maze's table can take gigabytes, and the map and rules that decide it far less.
     if recipe := getattr(problem.base, "table_recipe", None):
         return _digest(recipe)

@@ -80,7 +80,7 @@ def evaluate(
         episodes: How many episodes a sampled score rests on.
         seed: Seeds those episodes.
         reset_options: Given to every `reset` as its `options`. The score is then sampled, unless
-            they only choose the start of a TableEnv.
+            they only choose the start of a maze or a TableEnv.
 
     Returns:
         The policy's `Score`.

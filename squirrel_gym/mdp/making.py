@@ -21,7 +21,7 @@ from .problem import Problem
 from .reset_options import ResetOptions
 from .table_env import TableEnv
 from .table_record import TableRecord
-from .trust import Env, layers
+from .trust import Env, chosen_start, layers
 
 EnvLike = str | Env | Problem
 
@@ -118,4 +118,6 @@ def with_reset_options(env: Env, options: Mapping[str, Any]) -> Env:
         problem = Problem(env)
         if not (problem.why_stepped or env.render_mode) and (record := TableRecord.of(problem)):
             return record.starting_in(options["start"]).make_env(problem.step_limit)
-    return ResetOptions(env, options)
+    wrapped = ResetOptions(env, options)
+    chosen_start(wrapped)  # refuses a bad one now, not at the first reset
+    return wrapped

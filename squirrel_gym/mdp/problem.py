@@ -39,6 +39,8 @@ class Problem:
         #: The class of each wrapper from the outside in, then that of the env itself.
         self.kinds = tuple(map(type, trust.layers(env)))
         self.wrappers = tuple(trust.added_wrappers(env))
+        #: The state that reset options have put in place of the env's own start, if any.
+        self.chosen_start = trust.chosen_start(env)
         try:
             self.states = numbering(env.observation_space)
             self.actions = action_numbering(env.action_space)
@@ -128,6 +130,8 @@ class Problem:
     @cached_property
     def start(self) -> Floats:
         """The chance of starting in each state."""
+        if self.chosen_start is not None:
+            return np.eye(1, self.states.size, self.chosen_start).ravel()
         owners = trust.publisher(self.env), self.base
         given = (getattr(owner, "initial_state_distrib", None) for owner in owners)
         chances = np.array(next((each for each in given if each is not None), ()), np.float64)

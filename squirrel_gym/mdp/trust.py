@@ -95,13 +95,25 @@ def claims_to_follow_table(env: Env) -> bool:
     return claims and publisher(env) is env.unwrapped
 
 
+def chosen_start(env: Env) -> int | None:
+    """The state in which reset options start every episode, if that is known to be all they do."""
+    # The outermost options replace any further in.
+    given = next((each.options for each in layers(env) if type(each) is ResetOptions), None)
+    base: Any = env.unwrapped
+    offers = any("chosen_start" in vars(kind) for kind in _ours(list(type(base).__mro__)))
+    if not (given and offers) or needs_checking(env):
+        return None
+    return int(base.chosen_start(given))
+
+
 def why_table_misleads(env: Env) -> str | None:
     """Name a wrapper or option that makes the env behave differently from its P."""
     source = publisher(env)
     for wrapper in map(type, takewhile(lambda layer: layer is not source, layers(env))):
         if wrapper is ResetOptions:
-            return "reset options can change behaviour that P does not show"
-        if wrapper not in (*STANDARD_WRAPPERS, *OBSERVING_WRAPPERS):
+            if chosen_start(env) is None:
+                return "reset options can change behaviour that P does not show"
+        elif wrapper not in (*STANDARD_WRAPPERS, *OBSERVING_WRAPPERS):
             return f"the wrapper {wrapper.__name__} can change behaviour that P does not show"
     if isinstance(source, gym.Wrapper):  # its P will be held against its steps
         return None
@@ -131,7 +143,7 @@ def why_table_is_untrusted(env: Env) -> str | None:
     """Say why the env must be stepped, or None if sampling its table gives the same bits."""
     if reason := why_table_misleads(env):
         return reason
-    if wrappers := added_wrappers(env):
+    if wrappers := [kind for kind in added_wrappers(env) if kind is not ResetOptions]:
         return f"the wrapper {wrappers[0].__name__} has to see every step"
     if not claims_to_follow_table(env):
         return f"{type(env.unwrapped).__name__} does not declare follows_table = True"

@@ -52,6 +52,8 @@ def check_given(run: "Run", problem: Problem, any_step_limit: bool = False) -> N
 
 
 def _how_resets_differ(run: "Run", problem: Problem) -> str | None:
+    if _same_by_table(run, problem):  # one start can be written in several ways
+        return None
     then = {} if run.env_table else run.reset_options  # a table has their start in it
     now = reset_options_of(problem)
     is_same = then.keys() == now.keys() and all(repr(then[key]) == repr(now[key]) for key in now)

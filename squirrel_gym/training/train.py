@@ -59,7 +59,7 @@ def train(
             returns a dict of numbers or arrays. The run's `measures` stacks them.
         progress: Whether to show a progress bar. None shows one in terminals and notebooks.
         reset_options: Given to every `reset` as its `options`. The env is then stepped, unless
-            they only choose the start of a TableEnv.
+            they only choose the start of a maze or a TableEnv.
         settings: The agent's settings, for names that `train` uses itself, such as `episodes`.
         **more_settings: Its other settings, as in `alpha=0.1`.
 
