@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from support import (
     AGENTS,
-    MAZE_IDS,
+    DATA_IDS,
+    FIRST_IDS,
     Plain,
     assert_engines_agree,
     custom,
@@ -24,8 +25,10 @@ import squirrel_gym as sg
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_agent_gives_the_same_bits(agent):
-    for env in (*MAZE_IDS, "FrozenLake-v1"):
+    for env in (*FIRST_IDS, "FrozenLake-v1"):
         assert_engines_agree(agent, env)
+    for env_id in DATA_IDS:
+        assert_engines_agree(agent, gym.make(env_id, max_episode_steps=20), episodes=4)
     for env_id in ("CliffWalking-v1", "Taxi-v4"):
         assert_engines_agree(agent, gym.make(env_id, max_episode_steps=60), episodes=12)
 

@@ -1,16 +1,31 @@
 """The env against the rules, written out again here in the plainest way."""
 
+import math
 from collections import Counter
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
-from support import LEFT, OFFSETS, RIGHT, UP, action_lists, custom, layouts, rule_options, search
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from support import (
+    DOWN,
+    LEFT,
+    OFFSETS,
+    RIGHT,
+    UP,
+    action_lists,
+    custom,
+    full_mazes,
+    layouts,
+    merged,
+    rule_options,
+    search,
+)
 
-from squirrel_gym import Event
+from squirrel_gym import Event, GridObservation
 
 REWARDS = {
     "acorn": 50,
@@ -28,70 +43,197 @@ PRIZES = {
     "X": ("fierce_hunter", Event.HUNTER),
     "G": ("home", Event.HOME),
 }
+PLANES = "#GABHX"
+SIDES = {RIGHT: (UP, DOWN), LEFT: (UP, DOWN), UP: (RIGHT, LEFT), DOWN: (RIGHT, LEFT)}
+
+
+def sign(number):
+    return (number > 0) - (number < 0)
+
+
+def walk_round(corners):
+    places = [corners[0]]
+    for row, col in [*corners[1:], corners[0]]:
+        while (here := places[-1]) != (row, col):
+            places.append((here[0] + sign(row - here[0]), here[1] + sign(col - here[1])))
+    return places[:-1] or places
+
+
+class Position(NamedTuple):
+    place: tuple[int, int]
+    eaten: frozenset = frozenset()
+    steps: int = 0
+
+
+class PlainRules:
+    def __init__(self, maze, tiles=(), patrols=(), **options):
+        self.options, self.shape = {"slip_to": "any"} | options, (len(maze), len(maze[0]))
+        self.rewards = REWARDS | options["rewards"]
+        meanings = {k: {"like": v} if isinstance(v, str) else v for k, v in dict(tiles).items()}
+        rows = [[meanings.get(each, {"like": each}) for each in row] for row in maze]
+        self.tiles = {(r, c): tile for r, row in enumerate(rows) for c, tile in enumerate(row)}
+        self.distance = search([[tile["like"] for tile in row] for row in rows], "G")
+        self.acorns = [] if options["regrow_acorns"] else self.holding("AB")
+        self.routes = [walk_round(corners) for corners in patrols]
+
+    def holding(self, letters):
+        return [place for place, tile in self.tiles.items() if tile["like"] in letters]
+
+    def hunters(self, steps):
+        return [route[steps % len(route)] for route in self.routes]
+
+    def can_go_on(self, place, steps=0):
+        caught = place in self.holding("HX") + self.hunters(steps)
+        return place not in self.holding("#G") and not (
+            caught and self.options["hunters_end_episode"]
+        )
+
+    def observation(self, now):
+        phase = now.steps % math.lcm(*map(len, self.routes))
+        eaten = sum(2 ** self.acorns.index(place) for place in now.eaten)
+        cell = now.place[0] * self.shape[1] + now.place[1]
+        return (phase * 2 ** len(self.acorns) + eaten) * len(self.tiles) + cell
+
+    def planes(self, now):
+        shown = [set(self.holding(letter)) - now.eaten for letter in PLANES]
+        shown[PLANES.index("H")] |= set(self.hunters(now.steps))
+        return [{now.place}, *shown]
+
+    def chances(self, action):
+        others = SIDES[action] if self.options["slip_to"] == "sides" else set(OFFSETS) - {action}
+        slip = self.options["slip"]
+        return {action: 1 - slip} | dict.fromkeys(others, slip / len(others))
+
+    def landing(self, place, move):
+        down, right = self.tiles[place].get("push", (0, 0))
+        for rows, cols in (
+            OFFSETS[move],
+            *[(sign(down), 0)] * abs(down),
+            *[(0, sign(right))] * abs(right),
+        ):
+            beside = place[0] + rows, place[1] + cols
+            if beside in self.tiles and self.tiles[beside]["like"] != "#":
+                place = beside
+        return place
+
+    def move(self, now, move):
+        """The position that follows, the reward, the event, and whether the episode ends."""
+        after = Position(self.landing(now.place, move), now.eaten, now.steps + 1)
+        tile, is_fatal = self.tiles[after.place], self.options["hunters_end_episode"]
+        for was, comes in zip(self.hunters(now.steps), self.hunters(after.steps), strict=True):
+            if comes == after.place or (was, comes) == (after.place, now.place):
+                return after, self.rewards["hunter"], Event.HUNTER, is_fatal
+        if after.place == now.place:
+            return after, self.rewards["away"], Event.BUMP, False
+        if after.place in now.eaten:
+            tile = {"like": "."}
+        elif after.place in self.acorns:
+            after = after._replace(eaten=now.eaten | {after.place})
+        way = (
+            "closer"
+            if self.distance.get(after.place, 0) < self.distance.get(now.place, 0)
+            else "away"
+        )
+        name, event = PRIZES.get(tile["like"], (way, Event.MOVE))
+        ends = event == Event.HOME or (event == Event.HUNTER and is_fatal)
+        return after, tile.get("reward", self.rewards[name]), event, ends
+
+    def outcomes(self, now, action):
+        moves = [(chance, *self.move(now, move)) for move, chance in self.chances(action).items()]
+        return merged((p, self.observation(to), reward, ends) for p, to, reward, _, ends in moves)
+
+
+simple_mazes = st.builds(lambda rows, options: {"maze": rows, **options}, layouts(), rule_options)
 
 
 class MazeMachine(RuleBasedStateMachine):
-    @initialize(rows=layouts(), options=rule_options, seed=st.integers(0, 99))
-    def make(self, rows, options, seed):
-        self.env, self.options, self.width = custom(rows, **options), options, len(rows[0])
-        self.cells = {(r, c): letter for r, row in enumerate(rows) for c, letter in enumerate(row)}
-        self.acorns = [place for place, letter in self.cells.items() if letter in "AB"]
-        self.distance = search(rows, "G")
+    @initialize(options=full_mazes() | simple_mazes, seed=st.integers(0, 99))
+    def make(self, options, seed):
+        self.env, self.rules = custom(**options), PlainRules(**options)
+        self.grid = GridObservation(self.env)
         self.env.reset(seed=seed)
         self.reset()
-
-    def observation(self):
-        mask = sum(1 << self.acorns.index(place) for place in self.eaten)
-        return mask * len(self.cells) + self.place[0] * self.width + self.place[1]
 
     @precondition(lambda self: self.over)
     @rule()
     def reset(self):
-        self.place = next(place for place, letter in self.cells.items() if letter == "S")
-        self.eaten, self.over = set(), False
-        info = {"move": -1, "event": Event.START, "is_success": False}
-        assert self.env.reset() == (self.observation(), info)
+        starts = {self.rules.observation(Position(p)): p for p in self.rules.holding("S")}
+        chances = self.env.unwrapped.initial_state_distrib
+        assert {s: p for s, p in enumerate(chances) if p} == dict.fromkeys(starts, 1 / len(starts))
+        observation, info = self.env.reset()
+        assert info == {"move": -1, "event": Event.START, "is_success": False}
+        self.now, self.over = Position(starts[observation]), False
+
+    @rule(cell=st.integers(0, 29))
+    def start_somewhere(self, cell):
+        place = divmod(cell % len(self.rules.tiles), self.rules.shape[1])
+        if self.rules.can_go_on(place):
+            self.now, self.over = Position(place), False
+            assert self.env.reset(options={"start": place})[0] == self.rules.observation(self.now)
+        else:
+            with pytest.raises(ValueError, match="no episode can start"):
+                self.env.reset(options={"start": place})
 
     @precondition(lambda self: not self.over)
-    @rule(action=st.integers(0, 3))
+    @rule(actions=st.lists(st.integers(0, 3), min_size=1, max_size=6))
+    def steps(self, actions):
+        for action in actions:
+            if not self.over:
+                self.step(action)
+
     def step(self, action):
-        outcomes = self.env.unwrapped.P[self.observation()][action]
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if self.options["slip"] in (0, 1):
-            assert (info["move"] == action) == (self.options["slip"] == 0)
-        name, event = self.move(info["move"])
-        self.over = event == Event.HOME or (
-            event == Event.HUNTER and self.options["hunters_end_episode"]
-        )
-        assert observation == self.observation() and observation in self.env.observation_space
-        assert reward == (REWARDS | self.options["rewards"])[name]
-        assert (terminated, truncated) == (self.over, False)
+        assert self.rules.chances(action).get(info["move"], 0) > 0
+        self.now, paid, event, self.over = self.rules.move(self.now, info["move"])
+        assert observation == self.rules.observation(self.now)
+        assert observation in self.env.observation_space
+        assert (reward, terminated, truncated) == (paid, self.over, False)
         assert (info["event"], info["is_success"]) == (event, event == Event.HOME)
-        assert (observation, reward, terminated) in [each[1:] for each in outcomes if each[0] > 0]
 
     @precondition(lambda self: self.over)
     @rule()
     def nothing_follows_an_ending(self):
-        state = self.observation()
-        assert self.env.unwrapped.P[state] == {a: [(1.0, state, 0.0, True)] for a in range(4)}
+        state = self.rules.observation(self.now)
+        # A swap with a hunter ends in a state that can also be reached unharmed.
+        if not self.rules.can_go_on(self.now.place, self.now.steps):
+            assert self.env.unwrapped.P[state] == {a: [(1.0, state, 0.0, True)] for a in range(4)}
         with pytest.raises(gym.error.ResetNeeded):
             self.env.step(0)
 
-    def move(self, move):
-        before, (down, right) = self.place, OFFSETS[move]
-        target = before[0] + down, before[1] + right
-        letter = self.cells.get(target, "#")
-        if letter == "#":
-            return "away", Event.BUMP
-        self.place = target
-        if letter in PRIZES and target not in self.eaten:
-            if letter in "AB" and not self.options["regrow_acorns"]:
-                self.eaten.add(target)
-            return PRIZES[letter]
-        return "closer" if self.distance[target] < self.distance[before] else "away", Event.MOVE
+    @invariant()
+    def the_planes_show_the_position(self):
+        planes = self.grid.observation(self.rules.observation(self.now))
+        assert [set(map(tuple, np.argwhere(p).tolist())) for p in planes] == self.rules.planes(
+            self.now
+        )
+
+    @precondition(lambda self: not self.over)
+    @invariant()
+    def p_lists_what_can_happen(self):
+        for action, outcomes in self.env.unwrapped.P[self.rules.observation(self.now)].items():
+            assert merged(outcomes) == pytest.approx(self.rules.outcomes(self.now, action))
 
 
 TestMazeMachine = MazeMachine.TestCase
+
+
+@settings(max_examples=30)
+@given(full_mazes())
+def test_every_move_from_every_position_follows_the_rules(options):
+    """A walk seldom comes upon a swap on an acorn, say, so this visits all that can be reached."""
+    rules, dynamics = PlainRules(**options), custom(**options).unwrapped.dynamics
+    positions = [Position(place) for place in rules.tiles if rules.can_go_on(place)]
+    seen = set(map(rules.observation, positions))
+    for now in positions:
+        state = rules.observation(now)
+        for move in OFFSETS:
+            after, *effect = rules.move(now, move)
+            number = rules.observation(after)
+            assert dynamics.next_state[state, move] == number
+            assert list(dynamics.effects[dynamics.effect[state, move]][:3]) == effect
+            if not effect[2] and number not in seen:
+                seen.add(number)
+                positions.append(after)
 
 
 def play(env, seed, actions, between=lambda: None):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
-from support import MAZE_IDS, custom, python
+from support import BUSY, FIRST_IDS, MAZE_IDS, custom, python
 
 import squirrel_gym as sg
 
@@ -20,14 +20,18 @@ def test_gymnasiums_checker_has_no_complaint(env_id):
 
 
 def test_sizes_and_limits():
-    found = [(gym.make(i).observation_space.n, gym.spec(i).max_episode_steps) for i in MAZE_IDS]
-    assert found == [(64, 20)] * 2 + [(16, 10)] * 2 + [(1024, 100)] * 2 + [(64, None)]
+    ids = [*FIRST_IDS, *(f"SquirrelMaze-{name}-v0" for name in ("windy", "dyna", "4x3"))]
+    found = [(gym.make(i).observation_space.n, gym.spec(i).max_episode_steps) for i in ids]
+    assert found[7:] == [(70, 1000), (54, 1000), (12, 100)]
+    assert found[:7] == [(64, 20)] * 2 + [(16, 10)] * 2 + [(1024, 100)] * 2 + [(64, None)]
 
 
 @pytest.mark.parametrize("env_id", MAZE_IDS[:-1])
 def test_the_reward_threshold_can_be_reached(env_id):
     score = sg.evaluate(sg.solve(env_id, 0.95).policy, env_id)
-    assert 0.9 * score.ceiling < gym.spec(env_id).reward_threshold < score.ceiling
+    assert (
+        score.ceiling - 0.1 * abs(score.ceiling) < gym.spec(env_id).reward_threshold < score.ceiling
+    )
 
 
 @pytest.mark.parametrize("action", [-1, 4, 1.5, 1.0, "up", None, np.array([1, 2])])
@@ -79,7 +83,27 @@ def test_bad_options(options, message):
         gym.make("SquirrelMaze-v0", **options)
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+CLONES = [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))]
+
+
+@pytest.mark.parametrize("clone", CLONES)
+@pytest.mark.parametrize("slip", [0, 0.2])
+def test_copies_draw_the_same_starts(clone, slip):
+    def play(env):
+        return [(env.reset(), env.step(2)) for _ in range(600)]
+
+    def play_many(envs):
+        return [envs.step([2, 2, 0])[0].tolist() for _ in range(100)]
+
+    options = BUSY | {"slip": slip}
+    env, envs = custom(**options), gym.make_vec("SquirrelMaze-custom-v0", 3, **options)
+    for each, go_on in (env, play), (envs, play_many):
+        each.reset(seed=0), go_on(each)
+        twin = clone(each)
+        assert go_on(each) == go_on(twin)
+
+
+@pytest.mark.parametrize("clone", CLONES)
 def test_a_copy_goes_on_as_the_original_does(clone):
     env = custom(["S....", "....."] + ["....."] * 20 + ["....G"], slip=0.5, render_mode="rgb_array")
     env.reset(seed=0), env.step(0), env.render()
@@ -133,5 +157,5 @@ def test_making_and_stepping_loads_nothing_heavy():
 def test_an_unknown_reset_option_is_named():
     env = gym.make("SquirrelMaze-v0")
     assert env.reset(options={}) == env.reset(options=None)
-    with pytest.raises(ValueError, match="unknown reset option 'start'"):
-        env.reset(options={"start": 3})
+    with pytest.raises(ValueError, match="unknown reset option 'strat'. Did you mean 'start'"):
+        env.reset(options={"strat": (0, 0)})

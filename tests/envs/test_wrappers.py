@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
-from support import LEFT, OFFSETS, RIGHT, action_lists, custom, layouts
+from support import BUSY, LEFT, OFFSETS, RIGHT, action_lists, custom, layouts
 
 import squirrel_gym as sg
 
@@ -21,6 +21,22 @@ def test_an_action_is_replaced_exactly_when_a_new_cell_is_on_offer(rows, actions
         visited.append(divmod(state, len(rows[0])))
         if terminated:
             visited = [divmod(env.reset()[0], len(rows[0]))]
+
+
+def test_revisits_go_by_the_cell_where_a_move_ends_whatever_the_phase():
+    env = sg.AvoidRevisits(custom(**BUSY | {"slip": 0, "hunters_end_episode": False}))
+    P, replaced = env.unwrapped.P, 0
+    for seed in range(20):
+        state = env.reset(seed=seed, options={"start": (0, 3)} if seed % 2 else None)[0]
+        visited, over = {state % 20}, False
+        while not over:
+            fresh = [a for a in range(4) if P[state][a][0][1] % 20 not in visited]
+            state, _, terminated, truncated, info = env.step(LEFT)
+            assert info["action_replaced"] == (bool(fresh) and LEFT not in fresh)
+            assert (state % 20 not in visited) == bool(fresh)
+            visited.add(state % 20)
+            over, replaced = terminated or truncated, replaced + info["action_replaced"]
+    assert replaced > 20
 
 
 def test_planes():
