@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..mdp.env_classes import is_known
 from ..mdp.evaluation import evaluate
-from ..mdp.making import make_env
+from ..mdp.making import as_problem, make_env
 from ..mdp.problem import Problem
 from ..studies.samples import Sample
 
@@ -27,11 +27,14 @@ def remade_env(sample: Sample, policy: NDArray[Any]) -> Problem | None:
     args = {k: v for k, v in facts["args"].items() if k != "render_mode" and "_file" not in k}
     try:
         problem = Problem(make_env(facts["id"], args, facts["step_limit"]))
+        if not (started := as_problem(problem, facts.get("reset_options"))).why_stepped:
+            problem = started
     except ValueError:
         return None
     if problem.states.size != len(policy):
         return None
-    is_same = not facts["wrappers"] and _scores_as_stored(problem, sample, policy)
+    has_its_wrappers = facts["wrappers"] == [kind.__name__ for kind in problem.wrappers]
+    is_same = has_its_wrappers and _scores_as_stored(problem, sample, policy)
     return problem if is_same else Problem(LookAlike(problem.env))
 
 
