@@ -9,7 +9,7 @@ def number(value: float | None) -> str:
         return "-"
     if not math.isfinite(value) or 0 < abs(value) < 1e-4:
         return f"{value:.3e}"
-    magnitude = math.floor(math.log10(abs(value))) if value else 0
+    magnitude = math.floor(math.log10(abs(float(f"{value:.4g}")))) if value else 0
     return f"{value + 0.0:.{max(1, 3 - magnitude)}f}"
 
 

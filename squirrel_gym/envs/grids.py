@@ -39,6 +39,8 @@ class Grid:
     states: States
     #: The rules, if it is a squirrel maze, for which there are sprites.
     maze: Dynamics | None = None
+    #: The cells on which a maze's squirrel begins, which a reset option may have chosen.
+    starts: tuple[int, ...] = ()
 
     @property
     def n_cells(self) -> int:
@@ -112,7 +114,9 @@ def grid_of(problem: Problem) -> Grid | None:
         return None
     if isinstance(base, SquirrelMazeEnv):
         dynamics, layout = base.dynamics, base.dynamics.layout
-        return Grid(layout.shape, layout.letters, MOVES, dynamics.final, dynamics.states, dynamics)
+        starts = layout.starts if problem.chosen_start is None else [problem.chosen_start]
+        parts = layout.shape, layout.letters, MOVES, dynamics.final, dynamics.states
+        return Grid(*parts, dynamics, tuple(starts))
     if problem.adapter and (known := problem.adapter.grid_map(base)):
         final = np.isin(list(known.letters), [HOME, HOLE, CLIFF])
         return Grid(known.shape, known.letters, known.moves, final, States(len(final)))

@@ -1,5 +1,6 @@
 """The squirrel maze as a Gymnasium env."""
 
+import copy
 import io
 import operator
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from ..display import Overview, ShownEnv, show_through_wrappers
@@ -38,6 +40,7 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     #: Each action, as (down, right).
     action_moves = MOVES
     fixed_map: ClassVar[str | None] = None
+    _spec: EnvSpec | None = None
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         self.dynamics = build_dynamics(self.fixed_map, options)
@@ -148,10 +151,22 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
         is_home = np.tile(self.dynamics.layout.holds(HOME), self.dynamics.states.n_layers)
         return list(map(int, np.flatnonzero(is_home)))
 
+    def suggest_step_limit(self, start: int | None) -> int:
+        """Ten times the shortest way home from `start`, or else from the furthest of its own."""
+        starts = self._starts if start is None else [start]
+        return 10 * int(self.dynamics.layout.distance_home[starts].max())
+
     @property
-    def suggested_step_limit(self) -> int:
-        """Ten times the shortest way home from the furthest start."""
-        return 10 * int(self.dynamics.layout.distance_home[self._starts].max())
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """`gym.make` hands over the caller's own dicts and lists, which may yet be edited."""
+        if spec is not None:
+            editable = {k: v for k, v in spec.kwargs.items() if type(v) in (dict, list, np.ndarray)}
+            spec.kwargs = spec.kwargs | copy.deepcopy(editable)
+        self._spec = spec
 
     def _overview(self) -> Overview:
         dynamics, (n_rows, n_cols) = self.dynamics, self.dynamics.layout.shape

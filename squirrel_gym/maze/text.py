@@ -76,7 +76,8 @@ def read_rows(maze: Maze, characters: str = "") -> Iterator[Row]:
     for row in rows:
         _check_grouping(row, characters)
     _check_margins(rows)
-    if rows and rows[0].cells == _HEADER[: max(len(rows[0].cells), 3)] and "," in rows[0].text:
+    is_csv = rows and isinstance(maze, str) and "line" in rows[0].label and "," in rows[0].text
+    if is_csv and rows[0].cells == _HEADER[: max(len(rows[0].cells), 3)]:
         raise MazeError(
             f"{rows[0].label} numbers the columns, as a header does. Leave the header out or, if "
             "these are cells, write them with no commas"

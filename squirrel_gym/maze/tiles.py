@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from ..validation import check_integer, check_names, check_number
@@ -65,7 +66,7 @@ def read_tiles(tiles: Any) -> dict[str, Tile]:
         raise MazeError(f'tiles must be a dict such as {{"%": "#"}}, not {tiles!r}')
     read = {}
     for key, meaning in (tiles or {}).items():
-        character = str(key) if type(key) is int else key  # as for a map of 0 and 1
+        character = str(key) if isinstance(key, Integral) else key  # as for a map of 0 and 1
         try:
             if not (isinstance(character, str) and len(character) == 1 and character.isprintable()):
                 raise ValueError("a tile is one character that can be printed")

@@ -76,7 +76,8 @@ class Problem:
     def step_limit(self) -> int:
         """The env's step limit, or a default."""
         limit = trust.stated_step_limit(self.env)
-        return limit or max(DEFAULT_STEP_LIMIT, getattr(self.base, "suggested_step_limit", 0))
+        suggest = getattr(self.base, "suggest_step_limit", lambda start: 0)
+        return limit or max(DEFAULT_STEP_LIMIT, suggest(self.chosen_start))
 
     @cached_property
     def arguments(self) -> dict[str, Any]:

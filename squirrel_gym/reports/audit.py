@@ -10,7 +10,7 @@ from ..mdp.evaluation import expect
 from ..mdp.graph import Graph
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution
-from ..mdp.table import ROUNDING, Flags, Integers, Table
+from ..mdp.table import ROUNDING, Flags, Floats, Integers, Table
 from ..mdp.tabulation.tabulated_env import TabulatedEnv
 from ..numerals import number, share
 from .routes import Route, likeliest_route
@@ -24,11 +24,12 @@ Namer = Callable[[int], str]
 def findings(problem: Problem, solution: Solution, original: Problem | None = None) -> list[str]:
     """`original` is the env that `problem` was tabulated from, if its states are numbered alike."""
     expected, original = expect(solution.policy, problem), original or problem
-    found = []
-    if expected.success_rate == 0:
-        found.append(_why_no_success(problem, isinstance(original.base, SquirrelMazeEnv)))
+    found, name, success = [], _namer(problem, original), expected.success_rate
+    has_starts = np.count_nonzero(problem.start) > 1
+    if success == 0 or (has_starts and success is not None and success < 1 - 1e-9):
+        found.append(_out_of_reach(problem, isinstance(original.base, SquirrelMazeEnv), name))
     if expected.unfinished > 0:
-        found.append(_endless(problem, solution, expected.unfinished, _namer(problem, original)))
+        found.append(_endless(problem, solution, expected.unfinished, name))
     if expected.unfinished > 0.5 and not any(found):
         found.append(
             f"The best policy is still under way at the step limit of {problem.step_limit} in "
@@ -37,18 +38,25 @@ def findings(problem: Problem, solution: Solution, original: Problem | None = No
     return list(filter(None, found))
 
 
-def _why_no_success(problem: Problem, is_maze: bool) -> str | None:
-    steps, limit = _steps_to_goal(problem), problem.step_limit
-    goal = "Home" if is_maze else "The goal"
-    if steps == np.inf:
-        why = "every way there ends the episode first" if is_maze else "no actions lead there"
-        return f"{goal} cannot be reached: {why}."
-    if steps <= limit:
+def _out_of_reach(problem: Problem, is_maze: bool, name: Namer) -> str | None:
+    """Say so if no policy can succeed, from all of the starts or from some."""
+    starts, limit = np.flatnonzero(problem.start), problem.step_limit
+    steps, goal = _steps_to_goal(problem)[starts], "Home" if is_maze else "The goal"
+    if (is_far := steps > limit).all():
+        if steps.min() == np.inf:
+            return f"{goal} cannot be reached: no actions lead there."
+        away = "from the nearest start" if len(starts) > 1 else "away"
+        return (
+            f"{goal} lies beyond the step limit: it is {steps.min():.0f} steps {away}, and "
+            f"episodes stop after {limit}. Raise the limit."
+        )
+    if not is_far.any():
         return None
-    away = "from the nearest start" if np.count_nonzero(problem.start) > 1 else "away"
+    why = f"it is {steps.max():.0f} steps away, and episodes stop after {limit}"
+    why = why if steps.max() < np.inf else "no actions lead there"
     return (
-        f"{goal} lies beyond the step limit: it is {steps:.0f} steps {away}, and episodes stop "
-        f"after {limit}. Raise the limit."
+        f"{goal} cannot be reached in {share(problem.start[starts[is_far]].sum())} of episodes. "
+        f"From {name(starts[steps.argmax()])}, {why}."
     )
 
 
@@ -131,7 +139,8 @@ def _shortest_repeat(steps: list[tuple[str, float]]) -> int:
     return next(length for length in lengths if steps[length:] == steps[:-length])
 
 
-def _steps_to_goal(problem: Problem) -> float:
+def _steps_to_goal(problem: Problem) -> Floats:
+    """The fewest from each state, with luck."""
     from scipy.sparse import csgraph, csr_array  # slow to import, and seldom needed
 
     table, goals = problem.table, problem.goals
@@ -139,7 +148,8 @@ def _steps_to_goal(problem: Problem) -> float:
     states, going = table.state, table.onward > 0
     edges = states[going].astype(np.int32), table.next_state[going].astype(np.int32)
     graph = csr_array((np.ones(len(edges[0])), edges), shape=(table.n_states,) * 2)
-    starts = np.flatnonzero(problem.start)
-    steps = csgraph.dijkstra(graph, indices=starts, unweighted=True, min_only=True)
     arriving = table.terminated & goals[table.next_state] & (table.probability > 0)
-    return float(steps[states[arriving]].min(initial=np.inf)) + 1
+    if not arriving.any():
+        return np.full(table.n_states, np.inf)
+    last = np.unique(states[arriving])
+    return np.asarray(csgraph.dijkstra(graph.T, indices=last, unweighted=True, min_only=True)) + 1

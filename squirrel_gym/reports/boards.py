@@ -144,7 +144,7 @@ class Board:
                 stamp(cells, wind(special.push, small, WIND), tile - small)
         for letter in sorted(set(letters.tolist()) - {GROUND, START}):
             figure(np.flatnonzero(letters == letter), KINDS[letter].name)
-        figure([*squirrels, *(maze.layout.starts if self.layer == Layer() else ())], "squirrel")
+        figure([*squirrels, *(self.grid.starts if self.layer == Layer() else ())], "squirrel")
         for route, cell in zip(maze.routes, self.grid.hunter_cells(self.layer), strict=False):
             way = heading(route, self.layer.phase, cols)
             figure([cell], "patrol", side(way[1]))

@@ -39,3 +39,9 @@ def test_the_textbooks_mazes():
     free = gym.make("SquirrelMaze-4x3-v0", rewards={"closer": 0, "away": 0})
     assert sg.solve(free, 0.9).values[8] == pytest.approx(0.545204, abs=1e-6)
     assert sg.solve("SquirrelMaze-dyna-v0", 0.95).values[18] == pytest.approx(0.513342, abs=1e-6)
+
+
+def test_the_default_step_limit_suits_a_chosen_start():
+    env = custom("." * 150 + "SG")
+    score = sg.evaluate([0] * 152, env, reset_options={"start": (0, 0)})
+    assert (score.step_limit, score.success_rate) == (1510, 1)

@@ -162,3 +162,13 @@ def test_a_header_of_listed_digits_is_not_taken_for_a_row():
     with pytest.raises(sg.MazeError, match="line 1 numbers the columns"):
         parse_maze("0,1,2,3\n2,0,0,3", tiles=tiles)
     assert parse_maze("0123\n2003", tiles=tiles).letters == ".#SGS..G"
+    for maze in ([[0, 1, 2, 3], [2, 0, 0, 3]], "[[0, 1, 2, 3], [2, 0, 0, 3]]"):
+        keys = dict(zip(np.arange(4), ".#SG", strict=True))
+        assert parse_maze(maze, tiles=keys).letters == ".#SGS..G"
+
+
+def test_editing_the_tiles_afterwards_does_not_change_what_a_run_records():
+    tiles = {"$": {"like": "G", "reward": 1}}
+    env = custom("S$", tiles=tiles)
+    tiles["$"]["reward"] = 100
+    assert sg.evaluate(sg.train("q-learning", env, episodes=5)).ceiling == 1

@@ -69,3 +69,16 @@ def test_a_tabulated_envs_states_go_by_their_observations():
             return (1, self.side), 1.0, bool(action), False, {}
 
     assert "farms the loop (1, 0) -> (1, 1) -> (1, 0)" in audit(sg.tabulate(Swing()))[0]
+
+
+@pytest.mark.parametrize(
+    "maze, finding",
+    [
+        ("S.G .## ... S..", "From (3, 0), it is 5 steps away, and episodes stop after 3."),
+        ("S.G ### SHG", "From (2, 0), no actions lead there."),
+    ],
+)
+def test_starts_from_which_home_is_out_of_reach_are_named(command, maze, finding):
+    rows = f"maze={maze.split()}"
+    output = command("solve", "SquirrelMaze-custom-v0", "--env-arg", rows, "--step-limit", 3)[1]
+    assert f"Home cannot be reached in 50.0% of episodes. {finding}" in output
