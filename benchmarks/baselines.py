@@ -2,7 +2,7 @@
 
 import squirrel_gym as sg
 from squirrel_gym.envs.registration import ENV_IDS
-from squirrel_gym.reports.numbers import number
+from squirrel_gym.numerals import number
 
 LARGE_LAKE = {"id": "FrozenLake-v1", "label": "FrozenLake-v1, 8x8", "args": {"map_name": "8x8"}}
 ENVS = [*ENV_IDS, "FrozenLake-v1", LARGE_LAKE, "CliffWalking-v1", "Taxi-v4"]
