@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ...containers import refill
 from ...user_code.tracebacks import is_library_file
+from ..trust import KNOWN_PACKAGES
 from .generators import GENERATOR_TYPES, Scripted, set_state, state_of
 from .namespaces import (
     ABSENT,
@@ -34,7 +35,6 @@ PLAIN = frozenset(
 )
 CONTAINERS = list, dict, set, deque, bytearray, array.array
 
-_KNOWN = {"gymnasium", __name__.partition(".")[0]}
 # Their objects draw or log, and lead to far more than any env.
 _NO_STATE = {
     *("IPython", "PIL", "matplotlib", "pygame", "pyglet", "rich", "tkinter", "tqdm", "turtle"),
@@ -103,7 +103,7 @@ class Survey:
         self._waiting: deque[Variable] = deque()
         kinds = (kind for layer in layers for kind in type(layer).__mro__)
         self._packages = {kind.__module__.partition(".")[0] for kind in kinds}
-        self._packages -= _KNOWN | sys.stdlib_module_names
+        self._packages -= {*KNOWN_PACKAGES, *sys.stdlib_module_names}
         for layer in layers[::-1]:
             self._add_object(layer, "" if layer is layers[-1] else f"{type(layer).__name__}.")
         while self._waiting:
@@ -248,7 +248,7 @@ class Survey:
     def _is_followed(self, module: str, file: str | None) -> bool:
         """The env's own package and the user's files are, and other libraries are not."""
         package = module.partition(".")[0]
-        if package in _KNOWN or package in sys.stdlib_module_names:
+        if package in KNOWN_PACKAGES or package in sys.stdlib_module_names:
             return False
         file = file or getattr(sys.modules.get(package), "__file__", None)
         return package in self._packages or not (file and is_library_file(file))
