@@ -52,10 +52,8 @@ def tabulate(
         >>> round(sg.evaluate(sg.solve("FrozenLake-v1").policy, sg.tabulate(lake)).ceiling, 4)
         7.4419
     """
-    ignore, reveal = (
-        [ignore] if isinstance(ignore, str) else list(ignore),
-        check_flag("reveal", reveal),
-    )
+    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
+    reveal = check_flag("reveal", reveal)
     source = make_env(env) if isinstance(env, str) else env.env if isinstance(env, Problem) else env
     require_env(source)
     bench = Bench(source, reset_options)
