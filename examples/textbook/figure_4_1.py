@@ -22,7 +22,7 @@ sweeps = [solution.values for solution in sg.value_iteration(walk, gamma=1)]
 shown = {f"k = {k}": sweeps[k - 1] for k in (1, 2, 3, 10)}
 shown["k = ∞"] = sg.policy_values(np.full((16, 4), 0.25), grid, gamma=1)
 
-figure, panels = plt.subplots(2, 5, figsize=(16, 6), layout="constrained")
+figure, panels = plt.subplots(2, 5, figsize=(16, 7), layout="constrained")
 for (title, values), (above, below) in zip(shown.items(), panels.T, strict=True):
     above.matshow(values.reshape(4, 4), cmap="Blues_r", vmin=-45, vmax=0)
     for (row, col), value in np.ndenumerate(values.reshape(4, 4)):
