@@ -46,6 +46,11 @@ def check_names(kind: str, names: Iterable[object], known: Iterable[str]) -> Non
             raise ValueError(f"unknown {kind} {name!r}. {suggestion(str(name), choices)}")
 
 
+def as_names(names: str | Iterable[str]) -> list[str]:
+    """One name stands for a list of one, and not for its letters."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 def suggestion(name: str, choices: list[str]) -> str:
     import difflib  # only mistakes need it, and importing the package stays quick
 

@@ -13,7 +13,7 @@ from ..plugins.discovery import AgentLike, find_agent
 from ..plugins.loop import BadActionError
 from ..training.diagnosis import TrainingWarning
 from ..user_code.tracebacks import describe
-from ..validation import check_names
+from ..validation import as_names, check_names
 from . import endings, learning, probes, side_effects, update_rule
 from .candidate import SHORT_RUN, Candidate, CannotTell
 from .errors import CheckError
@@ -49,7 +49,7 @@ def check_agent(
         >>> "learns" in check_agent("sarsa", gamma=0.9, skip=["engines agree"])
         True
     """
-    skipped = [skip] if isinstance(skip, str) else list(skip)
+    skipped = as_names(skip)
     check_names("promise", skipped, PROMISES)
     settings = settings or {}
     if twice := sorted(settings.keys() & named_settings.keys()):

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..mdp.old_api import check_reset_pair, explain_failure
 from ..mdp.space_advice import brief
-from ..mdp.stepping import check_outcome
+from ..mdp.stepping import KEEP_TO_THE_SPACE, action_mask, check_outcome
 from ..mdp.tabulation.bench import Bench
 from ..mdp.tabulation.observations import observation_key
 from ..user_code.tracebacks import describe
@@ -68,10 +68,8 @@ class Walk:
     def _action(self, mask: Any) -> Any:
         if not isinstance(self._actions, gym.spaces.Discrete):
             return self._actions.sample()
-        fits = np.size(mask) == self._actions.n and np.any(mask)
-        return int(
-            self._actions.sample(np.ravel(mask).astype(bool).astype(np.int8) if fits else None)
-        )
+        allowed = action_mask(mask, int(self._actions.n))
+        return int(self._actions.sample(None if allowed is None else allowed.astype(np.int8)))
 
     def _call(self, method: str, argument: Any) -> tuple[Any, ...]:
         env, outcome = self._env, ()
@@ -123,6 +121,6 @@ def _stray(env: Any, observation: Any, method: str) -> str | None:
     is_other_type = isinstance(space, gym.spaces.Box) and dtype not in (None, space.dtype)
     kind = f" of dtype {dtype}" if is_other_type else ""
     return (
-        f"{method} returned {brief(observation)}{kind}, which is not in {brief(space)}. Return an "
-        "element of observation_space, or declare a space that holds this one"
+        f"{method} returned {brief(observation)}{kind}, which is not in {brief(space)}. "
+        f"{KEEP_TO_THE_SPACE}"
     )

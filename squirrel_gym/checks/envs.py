@@ -20,7 +20,7 @@ from ..mdp.tabulation.errors import (
 )
 from ..mdp.tabulation.exploration import Explorer, exploring
 from ..mdp.tabulation.tabulate import tabulate
-from ..validation import check_names
+from ..validation import as_names, check_names
 from .candidate import CannotTell
 from .env_walks import BrokenCall, Walk
 from .errors import CheckError
@@ -58,12 +58,12 @@ def check_env(
         >>> "P agrees with step" in sg.check_env("FrozenLake-v1")
         True
     """
-    skipped = [skip] if isinstance(skip, str) else list(skip)
+    skipped = as_names(skip)
     check_names("promise", skipped, PROMISES)
     env = make_env(env) if isinstance(env, str) else env
     if not hasattr(env, "step") or isinstance(env, type):
         require_env(env)  # it is a wrong argument, not a faulty env
-    patient = _Patient(env, [ignore] if isinstance(ignore, str) else list(ignore), reset_options)
+    patient = _Patient(env, as_names(ignore), reset_options)
     if fault := patient.broken_call():  # nothing else can be tried
         raise EnvCheckError(patient.name, {"Gymnasium's API": fault})
     kept, failures = [], {}

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from ..display import aligned
+
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Numbers are never cut short: a table too wide for the terminal runs over instead."""
@@ -30,9 +32,8 @@ def print_sampling_hint(how: str = "--tabulate") -> None:
 
 
 def print_facts(facts: dict[str, str]) -> None:
-    width = max(map(len, facts))
-    for name, value in facts.items():
-        click.echo(f"  {name:<{width}}  {value}")
+    for line in aligned(list(facts.items())):
+        click.echo(f"  {line}")
 
 
 def print_json(value: Any) -> None:

@@ -4,11 +4,16 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
+
 from .old_api import check_reset_pair, explain_failure, method_name
 from .problem import Problem
 from .space_advice import brief
 from .success import Success
+from .table import Flags
 from .trust import Env
+
+KEEP_TO_THE_SPACE = "Return an element of observation_space, or declare a space that holds this one"
 
 
 class SteppedWorld:
@@ -67,6 +72,11 @@ def action_number(action: int) -> int:
         raise TypeError(f"an action must be an int, not {action!r}") from None
 
 
+def action_mask(mask: Any, n_actions: int) -> Flags | None:
+    """An env's `info["action_mask"]` as flags, or None if it is absent or allows nothing."""
+    return np.ravel(mask).astype(bool) if np.size(mask) == n_actions and np.any(mask) else None
+
+
 def check_outcome(env: Env, reward: Any, terminated: Any, truncated: Any) -> None:
     """Raise a ValueError unless a step gave one number and two flags."""
     returned = f"{method_name(env, 'step')} returned"
@@ -90,7 +100,4 @@ def check_outcome(env: Env, reward: Any, terminated: Any, truncated: Any) -> Non
 
 
 def _wrong_observation(env: Env, call: str, error: Exception) -> ValueError:
-    return ValueError(
-        f"{method_name(env, call)}: the observation {error}. Return an element of "
-        "observation_space, or declare a space that holds this one"
-    )
+    return ValueError(f"{method_name(env, call)}: the observation {error}. {KEEP_TO_THE_SPACE}")

@@ -6,11 +6,10 @@ from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
-import numpy as np
-
 from ...user_code.tracebacks import describe, place_of
 from ..old_api import check_reset_pair, explain_failure
 from ..spaces import action_numbering
+from ..stepping import KEEP_TO_THE_SPACE, action_mask
 from ..success import Success
 from ..table import Flags
 from .bench import Bench, has_drawn
@@ -28,8 +27,6 @@ from .snapshot import Aside, Field, Memory, Role, Snapshot
 from .stand_ins import Clock, ClockRead, Horizon, Seen
 from .texts import text_of
 from .uniform import Interval
-
-_WIDEN = "Return an element of observation_space, or declare a space that holds this one"
 
 
 class Outcome(NamedTuple):
@@ -206,14 +203,14 @@ class Runner:
         try:
             number = self.observations.number(observation)
         except ValueError as error:
-            raise BadObservationError(f"the observation {error}. {_WIDEN}") from None
+            raise BadObservationError(f"the observation {error}. {KEEP_TO_THE_SPACE}") from None
         inner = self._numbers.setdefault(after.key, len(self.snapshots))
         if inner == len(self.snapshots):
             self.snapshots.append(after)
             self.size += after.size
             mask = info.get("action_mask") if self._legal is None else self._legal[number]
-            if np.size(mask) == self.actions.size and np.any(mask):
-                self._masks[inner] = np.ravel(mask).astype(bool)
+            if (allowed := action_mask(mask, self.actions.size)) is not None:
+                self._masks[inner] = allowed
         if self._notes_draws and len(script.draws) == 1:
             (draw,) = script.draws
             if isinstance(draw, Interval) and draw.generator is self._bench.env.np_random:

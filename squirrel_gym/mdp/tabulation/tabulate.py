@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...validation import check_flag
+from ...validation import as_names, check_flag
 from ..making import EnvLike, make_env
 from ..old_api import require_env
 from ..problem import Problem
@@ -52,7 +52,7 @@ def tabulate(
         >>> round(sg.evaluate(sg.solve("FrozenLake-v1").policy, sg.tabulate(lake)).ceiling, 4)
         7.4419
     """
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
+    ignore = as_names(ignore)
     reveal = check_flag("reveal", reveal)
     source = make_env(env) if isinstance(env, str) else env.env if isinstance(env, Problem) else env
     require_env(source)
