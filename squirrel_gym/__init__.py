@@ -18,6 +18,7 @@ _MODULES = {
     "checks.agents": ("AgentCheckError", "check_agent"),
     "checks.envs": ("EnvCheckError", "check_env"),
     "plugins.contract": ("Agent", "compiled"),
+    "plugins.task": ("Task",),
     "training.diagnosis": ("TrainingWarning",),
     "plugins.discovery": ("available_agents", "make_agent"),
     "kit.exploration": ("Exploration", "best_value", "greedy_action", "random_action"),
@@ -82,6 +83,7 @@ if TYPE_CHECKING:
     from .plugins.contract import compiled as compiled
     from .plugins.discovery import available_agents as available_agents
     from .plugins.discovery import make_agent as make_agent
+    from .plugins.task import Task as Task
     from .reports import plots as plots
     from .studies.results import Results as Results
     from .training.diagnosis import TrainingWarning as TrainingWarning

@@ -11,6 +11,7 @@ from typing import Any
 
 from .files import FilePath
 from .mdp.trust import Env
+from .plugins.budget import DEFAULT_EPISODES
 from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
 from .studies.imports import forgetting_imports
@@ -23,7 +24,6 @@ from .studies.spec import DEFAULT_SEEDS, make_plan, read_plan, setting_names
 from .studies.store import FILE_NAME, Store
 from .training.checkpoints import DEFAULT_CHECKPOINTS
 from .training.diagnosis import TrainingWarning
-from .training.live_run import DEFAULT_EPISODES
 
 DEFAULT_AGENTS = ("q-learning", "double-q", "sarsa", "expected-sarsa")
 DEFAULT_ENVS = ("SquirrelMaze-v0", "SquirrelMaze-stoch-v0", "FrozenLake-v1")

@@ -12,6 +12,7 @@ from collections import Counter, deque
 import numpy as np
 
 from squirrel_gym.mdp.making import as_problem
+from squirrel_gym.plugins.budget import Budget
 from squirrel_gym.training.live_run import LiveRun
 
 EPISODES = 150
@@ -237,7 +238,7 @@ def outcome(source, engine, rng):
     """How the run went, and all that it left behind or the exception that it raised."""
     namespace = {"__name__": "generated"}
     exec(compile(source, "generated.py", "exec"), namespace)
-    live = LiveRun(namespace["Agent"], as_problem("FrozenLake-v1"), EPISODES, 0, engine, {})
+    live = LiveRun(namespace["Agent"], as_problem("FrozenLake-v1"), Budget(EPISODES), 0, engine, {})
 
     def cut_anew(done=0):
         live._slice = rng.choice([1, 2, 7, 50, 300])

@@ -1,16 +1,19 @@
 """The agent under test, and the ways to put it to work."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
 from ..global_random import caller_paused
-from ..mdp.policies import as_probabilities
+from ..mdp.policies import as_probabilities, within_limit
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
 from ..mdp.table import Floats
+from ..plugins.budget import Budget
 from ..plugins.contract import build_agent
 from ..plugins.loop import World, make_loop
+from ..plugins.task import plain_task
 from ..training.live_run import LiveRun
 from . import probes
 from .scenes import Scene
@@ -28,13 +31,18 @@ class Trial:
     def __init__(self, agent: Any, world: World, n_states: int, episodes: int) -> None:
         self.agent, self.episodes = agent, episodes
         self.shape = n_states, world.n_actions
-        self.loop = make_loop(agent, world, n_states, episodes)
+        self.loop = make_loop(agent, world, n_states, Budget(episodes))
 
     def run_until(self, episode: int) -> None:
         self.loop.advance(episode, episode * self.loop.world.step_limit)
 
     def policy(self) -> Floats:
-        return as_probabilities(self.agent.policy(), *self.shape)
+        """Of one that counts steps, what it does with all of them ahead."""
+        limit = self.loop.world.step_limit
+        rows = as_probabilities(
+            within_limit(self.agent.policy(), *self.shape, limit), *self.shape, limit
+        )
+        return rows if rows.ndim == 2 else rows[0]
 
     def learned_policy(self) -> Floats:
         self.run_until(self.episodes)
@@ -55,13 +63,17 @@ class Candidate:
             world, n_states = SteppedWorld(place, self.seed), place.states.size
         else:
             world, n_states = place, place.n_states
-        agent = build_agent(self.cls, n_states, world.n_actions, self.seed, self.settings)
+        sizes = n_states, world.n_actions
+        task = partial(plain_task, *sizes, world.step_limit)
+        agent = build_agent(self.cls, *sizes, self.seed, self.settings, task)
         return Trial(agent, world, n_states, episodes)
 
     def record(self, engine: str = "stepwise") -> bytes:
         """All that a short run of training shows, for comparing with another."""
         with caller_paused():
-            live = LiveRun(self.cls, probes.doors(), SHORT_RUN, self.seed, engine, self.settings)
+            live = LiveRun(
+                self.cls, probes.doors(), Budget(SHORT_RUN), self.seed, engine, self.settings
+            )
             live.run_until(SHORT_RUN)
             arrays = live.loop.returns, live.loop.lengths, live.q(), live.policy()
         return b"".join(array.tobytes() for array in arrays if array is not None)

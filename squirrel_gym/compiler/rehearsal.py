@@ -37,7 +37,7 @@ def _play(stage: Stage, slices: tuple[int, ...], kernel: Kernel | None) -> list[
         loop = CompiledLoop(kernel, snapshot) if kernel else snapshot.loop
         try:
             for steps in slices:
-                loop.advance(len(snapshot.loop.returns), steps)
+                loop.advance(len(snapshot.loop.returns), steps)  # in either unit, within the budget
         except CompileError:
             return None
         instances = {key for key, (_, kind) in snapshot.known.items() if isinstance(kind, Instance)}

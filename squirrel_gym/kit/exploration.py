@@ -58,9 +58,15 @@ class Exploration:
             self.schedule = Schedule.parse(temperature, "temperature", 1e-9)
         #: This episode's epsilon or temperature; negative until the first episode starts.
         self.amount = -1.0
+        self.scheduled_amount = math.nan
 
     def start_episode(self, episode: int, episodes: int) -> None:
-        self.amount = self.schedule.at(episode, episodes)
+        self.amount = self.scheduled_amount = self.schedule.at(episode, episodes)
+
+    def keep_pace(self, steps: int, total_steps: int) -> None:
+        """Follow a schedule that is a share of the run, unless `amount` was set by hand."""
+        if self.schedule.relative and self.amount == self.scheduled_amount:
+            self.amount = self.scheduled_amount = self.schedule.at(steps, total_steps)
 
     def choose(self, values: Floats) -> int:
         if self.amount < 0:

@@ -1,5 +1,7 @@
 """What most tabular learners share."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -36,7 +38,7 @@ class ValueAgent:
         self.rng = rng
         self.gamma = check_number("gamma", gamma, 0, 1)
         self.alpha_schedule = Schedule.parse(alpha, "alpha", 0, 1)
-        self.alpha = self.alpha_schedule.start
+        self.alpha, self.scheduled_alpha = self.alpha_schedule.start, math.nan
         self.exploration = Exploration(rng, epsilon, temperature)
 
     @property
@@ -45,8 +47,18 @@ class ValueAgent:
         return 0.0 if self.exploration.softmax else self.exploration.amount
 
     def start_episode(self, episode: int, episodes: int) -> None:
-        self.alpha = self.alpha_schedule.at(episode, episodes)
+        self.alpha = self.scheduled_alpha = self.alpha_schedule.at(episode, episodes)
         self.exploration.start_episode(episode, episodes)
+
+    def keep_pace(self, steps: int, total_steps: int) -> None:
+        """Under `total_steps`, move on the schedules that are shares of the run.
+
+        An `alpha` that a subclass has set for itself is left alone.
+        """
+        if self.alpha_schedule.relative and self.alpha == self.scheduled_alpha:
+            self.alpha = self.scheduled_alpha = self.alpha_schedule.at(steps, total_steps)
+        if hasattr(self.exploration, "keep_pace"):  # a subclass may bring its own
+            self.exploration.keep_pace(steps, total_steps)
 
     def act(self, state: int) -> int:
         check_state(state)

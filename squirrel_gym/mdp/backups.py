@@ -158,6 +158,7 @@ def push_forward(
 ) -> tuple[float, float, float, float]:
     """Advance `chance`, the probability of being in each state, by `steps` steps of `policy`.
 
+    `policy` has rows of probabilities for each step; the last ones serve from then on.
     Returns the expected reward (worth `discount` in the first step), successes and steps taken
     meanwhile. Only states that can be occupied are visited, so one path through a huge maze costs
     no more than its length. A chance of `negligible` or less is dropped.
@@ -166,7 +167,7 @@ def push_forward(
     the chance of all finished episodes. Whenever two shares of episodes meet, the gap between their
     means adds to the variance of the return, which is returned last.
     """
-    n_states, n_actions = policy.shape
+    n_policies, n_states, n_actions = policy.shape
     occupied, n_occupied = np.empty(n_states, np.uint32), 0
     held = np.empty(n_states, np.float64)
     reached, n_reached = np.empty(n_states + 1, np.uint32), 0
@@ -175,8 +176,8 @@ def push_forward(
         n_reached += chance[state] > 0
     reward = successes = length = variance = 0.0
     spreads, had = len(earned) > 0, np.zeros(n_states if len(earned) else 0)
-    for _ in range(steps):
-        n_occupied, n_reached = n_reached, 0
+    for step in range(steps):
+        n_occupied, n_reached, now = n_reached, 0, min(step, n_policies - 1)
         for i in range(n_occupied):
             occupied[i], held[i], chance[reached[i]] = reached[i], chance[reached[i]], 0.0
             if spreads:
@@ -184,7 +185,7 @@ def push_forward(
         for i in range(n_occupied):
             length += held[i]
             for action in range(n_actions):
-                weight = held[i] * policy[occupied[i], action]
+                weight = held[i] * policy[now, occupied[i], action]
                 if weight == 0:
                     continue
                 pair = np.uint64(occupied[i] * n_actions + action)

@@ -72,9 +72,9 @@ def evaluate(
     """Score a policy exactly or, where there is no table to trust, by sampling episodes.
 
     Args:
-        policy: An array with an action, or a row of probabilities, for each state; a Run, a
-            Solution or a trained agent; a dict or a function from observation to action; or
-            `greedy_policy(q)`.
+        policy: An array with an action, or a row of probabilities, for each state, or one of
+            those for each step; a Run, a Solution or a trained agent; a dict or a function from
+            observation to action; or `greedy_policy(q)`.
         env: An id, `file.py:Class`, `module:Class` or an instance. A Run knows its own.
         gamma: The discount of the return and of the ceiling.
         episodes: How many episodes a sampled score rests on.
@@ -101,7 +101,7 @@ def evaluate(
         rows = policy.rows
     except NotATable as error:
         return _sampled_score(policy, problem, episodes, seed, gamma, str(error))
-    expected = _push(rows, problem, gamma, np.zeros(len(rows) + 2))
+    expected = _push(rows, problem, gamma, np.zeros(problem.states.size + 2))
     top, spread = ceiling(problem, gamma), math.sqrt(expected.variance)
     return Score(*expected[:3], top, True, problem.step_limit, std_return=spread, gamma=gamma)
 
@@ -118,7 +118,8 @@ class Expectation(NamedTuple):
 
 def expect(policy: ArrayLike, problem: Problem) -> Expectation:
     """What the table says of `policy` within the step limit."""
-    rows = as_probabilities(policy, problem.table.n_states, problem.table.n_actions)
+    table = problem.table
+    rows = as_probabilities(policy, table.n_states, table.n_actions, problem.step_limit)
     return _push(rows, problem, 1.0, np.zeros(0))
 
 
@@ -132,9 +133,10 @@ def _push(rows: Floats, problem: Problem, gamma: float, earned: Floats) -> Expec
     negligible = 1e-24 * table.smallest_reward / max(table.smallest_reward, table.reward_size.max())
     for done in range(0, limit, batch):
         steps = min(batch, limit - done)
+        by_step = rows[None] if rows.ndim == 2 else rows[done:]
         arguments: tuple[Any, ...] = (
-            *(*outcomes, table.expected_reward, counted, rows, chance, steps, float(negligible)),
-            *(gamma**done, gamma, table.reward, earned),
+            *(*outcomes, table.expected_reward, counted, by_step, chance, steps),
+            *(float(negligible), gamma**done, gamma, table.reward, earned),
         )
         sums += push_forward(*arguments)
         if steps == batch and not chance.any():
@@ -154,13 +156,17 @@ def _variance_at_the_end(chance: Floats, earned: Floats) -> float:
 
 
 def ceiling(problem: Problem, gamma: float = 1.0) -> float:
-    """The highest mean return within the step limit, by backward induction."""
-    table, key = problem.table, (problem.step_limit, problem.start.tobytes(), gamma)
-    known = _ceilings.setdefault(table, {})
+    """The highest mean return within the step limit."""
+    return best_return(problem.table, problem.start, problem.step_limit, gamma)
+
+
+def best_return(table: Table, start: Floats, steps: int, gamma: float = 1.0) -> float:
+    """The highest mean return within `steps` steps, by backward induction."""
+    known, key = _ceilings.setdefault(table, {}), (steps, start.tobytes(), gamma)
     if key not in known:
-        backups = Backups(table, gamma, in_place=False, start=problem.start)
-        backups.repeat(problem.step_limit, 1e-15 * table.smallest_reward)
-        known[key] = float((problem.start * backups.values).sum())
+        backups = Backups(table, gamma, in_place=False, start=start)
+        backups.repeat(steps, 1e-15 * table.smallest_reward)
+        known[key] = float((start * backups.values).sum())
     return known[key]
 
 

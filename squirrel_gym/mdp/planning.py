@@ -122,7 +122,11 @@ def policy_values(policy: Any, env: Model, gamma: float = DEFAULT_GAMMA) -> Floa
     """
     gamma, table = check_number("gamma", gamma, 0, 1), table_of(env)
     problem = as_problem(TableEnv(table) if isinstance(env, Mapping | list | tuple) else env)
-    return _values_where_known(table, read_policy(policy, problem), gamma)
+    if (read := read_policy(policy, problem)).counts_steps:
+        raise ValueError(
+            "these values have no step limit, but the policy counts steps. sg.evaluate scores it"
+        )
+    return _values_where_known(table, read, gamma)
 
 
 def _values(table: Table, rows: Floats, gamma: float, name: str = "this policy") -> Floats:

@@ -9,16 +9,25 @@ import numpy as np
 
 from ..global_random import GlobalRandom
 from .greedy import GreedyPolicy, best_actions
-from .policies import FOR_ACTION_VALUES, Answers, Policy, as_probabilities
+from .policies import (
+    FOR_ACTION_VALUES,
+    Answers,
+    Policy,
+    as_probabilities,
+    counts_steps,
+    unmistakable,
+    within_limit,
+)
 from .problem import Problem
+from .solution import Solution
 from .space_advice import brief
 from .table import PROBABILITY_TOLERANCE, Floats
 from .terms import Terms
 
 _WHAT_WOULD_DO = (
-    "a policy is an array with an action or a row of probabilities for each state; a Run, a "
-    "Solution or a trained agent; a dict or a function from observation to action; or "
-    "sg.greedy_policy(q)"
+    "a policy is an array with an action or a row of probabilities for each state, or one of "
+    "those for each step; a Run, a Solution or a trained agent; a dict or a function from "
+    "observation to action; or sg.greedy_policy(q)"
 )
 
 
@@ -70,10 +79,11 @@ def _refusal(given: Any) -> str:
 def _rows(array: Any, terms: Terms) -> Floats:
     """As `as_probabilities`, but the actions may also be laid out like the map."""
     array, shape = np.asarray(array), terms.shape
-    if array.ndim > 1 and array.shape != shape and array.size == shape[0]:
+    by_step = counts_steps(array.shape, *shape) and terms.problem.step_limit == 1
+    if array.ndim > 1 and array.shape != shape and array.size == shape[0] and not by_step:
         _check_axes(array.shape, terms)
         array = array.ravel()
-    return as_probabilities(array, *shape)
+    return as_probabilities(array, *shape, terms.problem.step_limit)
 
 
 def _check_axes(shape: tuple[int, ...], terms: Terms) -> None:
@@ -88,8 +98,12 @@ def _check_axes(shape: tuple[int, ...], terms: Terms) -> None:
 def _learned(given: Any, terms: Terms) -> Policy:
     """A Run, a Solution or an agent."""
     is_agent = callable(given.policy)
-    rows = _rows(given.policy() if is_agent else given.policy, terms)
-    q = getattr(given, "q", None)
+    policy, q = given.policy() if is_agent else given.policy, getattr(given, "q", None)
+    if is_agent:
+        policy = within_limit(policy, *terms.shape, terms.problem.step_limit)
+    elif isinstance(given, Solution) and given.horizon:
+        policy = unmistakable(policy, terms.shape[1])
+    rows = _rows(policy, terms)
     has_q = isinstance(q, np.ndarray | list) and np.shape(q) == rows.shape
     gamma = getattr(given, "gamma", getattr(given, "settings", {}).get("gamma"))
     name = type(given).__name__ if is_agent else getattr(given, "agent", "the solution")
@@ -173,4 +187,4 @@ def _asking(name: str, ask: Callable[[int], Floats], terms: Terms, function: Any
             return answers_of(ask, terms.problem)
         return answers_of_function(function, ask, terms.problem)
 
-    return Policy(name, find_answers, ask)
+    return Policy(name, find_answers, lambda state, step: ask(state))

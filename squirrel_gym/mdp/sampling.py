@@ -28,7 +28,7 @@ def sample_episodes(
         for _ in range(count):
             state, total, length, over = world.reset(), 0.0, 0, False
             while not over:
-                state, reward, terminated, truncated = world.step(state, act(state))
+                state, reward, terminated, truncated = world.step(state, act(state, length))
                 total, length = total + gamma**length * reward, length + 1
                 over = terminated or truncated or length == world.step_limit
             episodes.append(Episode(total, length, world.succeeded(state)))

@@ -19,7 +19,10 @@ class ConvergenceError(ValueError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Shown):
-    """The optimum of an env with no step limit. `residual` is the largest Bellman error."""
+    """The optimum of an env. `residual` is the largest Bellman error.
+
+    With a `horizon`, each array has a first axis for the steps already taken.
+    """
 
     values: Floats
     q: Floats
@@ -28,6 +31,11 @@ class Solution(Shown):
     residual: float
     # Only the solver knows how sure each entry of `q` is, and finding out can take a while.
     _find_ties: Callable[[], Flags] | None = field(default=None, repr=False, kw_only=True)
+
+    @property
+    def horizon(self) -> int | None:
+        """The number of steps that it was solved for, or None for no limit."""
+        return len(self.q) if self.q.ndim == 3 else None
 
     @cached_property
     def optimal_actions(self) -> Flags:
@@ -44,15 +52,18 @@ class Solution(Shown):
         return replace(self, policy=policy, _find_ties=(self.optimal_actions & table.legal).copy)
 
     def _overview(self) -> Overview:
-        n_states, n_actions = self.q.shape
+        n_states, n_actions = self.q.shape[-2:]
+        values, policy = (each.reshape(-1, n_states)[0] for each in (self.values, self.policy))
         facts = {
             "size": f"{n_states:,} states, {n_actions:,} actions",
-            "values": f"from {number(self.values.min())} to {number(self.values.max())}",
+            "values": f"from {number(values.min())} to {number(values.max())}",
             "residual": f"{self.residual:.1e}",
         }
-        firsts = enumerate(zip(self.values[:_STATES_SHOWN], self.policy, strict=False))
+        firsts = enumerate(zip(values[:_STATES_SHOWN], policy, strict=False))
         rows = [(str(state), number(value), str(action)) for state, (value, action) in firsts]
         title, headings = f"Solution for gamma {self.gamma:g}", ("state", "value", "action")
+        if self.horizon:
+            title += f", at the first of {self.horizon:,} steps"
         return Overview(title, facts, [headings, *rows], n_states)
 
 
@@ -63,4 +74,4 @@ def refuse_overflow(values: Floats) -> None:
 
 def ties(q: Floats, errors: Floats) -> Flags:
     """For each state and action, whether it may be the best, given the error of each entry."""
-    return np.asarray(q + errors >= (q - errors).max(axis=1, keepdims=True))
+    return np.asarray(q + errors >= (q - errors).max(axis=-1, keepdims=True))

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..validation import check_number
+from ..validation import check_integer, check_number
 from .discounted import solve_discounted
+from .horizon import solve_within
 from .making import EnvLike, as_problem
 from .solution import ConvergenceError, Solution
 from .table import Table
@@ -22,13 +23,16 @@ def solve(
     env: Model,
     gamma: float = DEFAULT_GAMMA,
     *,
+    horizon: int | None = None,
     tolerance: float = TOLERANCE,
 ) -> Solution:
-    """Find the optimal values and a policy that earns them, with no step limit.
+    """Find the optimal values and a policy that earns them.
 
     Args:
         env: An id, any env that has a toy-text `P`, or a bare `P`.
         gamma: The discount, from 0 to 1.
+        horizon: The number of steps that may be taken. The `values`, `q` and `policy` then have a
+            first axis for the step, from 0. By default there is no step limit.
         tolerance: The largest Bellman error to accept. It shrinks in proportion to rewards
             below 0.1. Gamma 1 is always solved as finely as rounding allows.
 
@@ -41,6 +45,8 @@ def solve(
     """
     gamma = check_number("gamma", gamma, 0, 1)
     tolerance = check_number("tolerance", tolerance, 0)
+    if horizon is not None:
+        return solve_within(table_of(env), gamma, check_integer("horizon", horizon, 1))
     return solve_table(table_of(env), gamma, tolerance)
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..kit.initial_values import INITIAL_Q, as_table, is_table
 from ..kit.value_agent import ValueAgent
 from ..validation import check_integer, check_names
+from .task import Task
 
 Class = TypeVar("Class", bound=type)
 
@@ -28,7 +29,8 @@ _SIGNATURES = {
 class Agent(Protocol):
     """An ordinary class, made as `MyAgent(n_states, n_actions, rng, **settings)`.
 
-    It may also have `start_episode(episode, episodes)`, and action values in `q`.
+    It may also have `start_episode(episode, episodes)`, `keep_pace(steps, total_steps)`, action
+    values in `q`, and a fourth parameter of `__init__` named `task`, which receives a `Task`.
     """
 
     def act(self, state: int) -> int: ...
@@ -101,6 +103,16 @@ def _needs_more(function: Any, count: int) -> bool:
     code = function.__code__
     required = code.co_argcount - len(function.__defaults__ or ())
     return bool(required > count or code.co_kwonlyargcount > len(function.__kwdefaults__ or ()))
+
+
+def takes_task(cls: type) -> bool:
+    """Whether `__init__` has a fourth parameter named `task`, or passes `*args` to one that has."""
+    for base in cls.__mro__[:-1]:
+        if function := _plain_function(vars(base).get("__init__")):
+            code = function.__code__
+            if code.co_argcount > 4 or not code.co_flags & inspect.CO_VARARGS:
+                return bool(code.co_varnames[: code.co_argcount][4:5] == ("task",))
+    return False
 
 
 def contract_breaches(cls: type) -> tuple[str, ...]:
@@ -176,6 +188,14 @@ def merge_settings(
     return {**settings, **keywords}
 
 
+def unless_a_setting(name: str, value: Any, cls: type, settings: dict[str, Any]) -> Any:
+    """A keyword's `value`. If the agent has a setting of that name, it goes there instead."""
+    if value is None or name not in defaults_of(cls).keys() - settings.keys():
+        return value
+    settings[name] = value
+    return None
+
+
 def as_kind_of(default: Any, value: Any) -> Any:
     """`value`, with lists made tuples where `default` has them. TOML and JSON have only lists."""
     if not (isinstance(default, tuple) and isinstance(value, list)):
@@ -213,12 +233,17 @@ def complete_settings(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def build_agent(
-    cls: type, n_states: int, n_actions: int, seed: int | None, settings: Mapping[str, Any]
+    cls: type,
+    n_states: int,
+    n_actions: int,
+    seed: int | None,
+    settings: Mapping[str, Any],
+    find_task: Callable[[], Task],
 ) -> Any:
     """Make an agent with a random stream of its own, apart from that of `env.reset(seed=seed)`."""
     if breaches := contract_breaches(cls):
         raise TypeError(f"{cls.__name__} is not an agent yet: {'; '.join(breaches)}")
-    sizes = check_integer("n_states", n_states, 1), check_integer("n_actions", n_actions, 1)
     entropy = None if seed is None else check_integer("seed", seed, 0)
     rng = np.random.Generator(np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=(1,))))
-    return cls(*sizes, rng, **complete_settings(cls, settings))
+    task = [find_task()] if takes_task(cls) else []
+    return cls(n_states, n_actions, rng, *task, **complete_settings(cls, settings))

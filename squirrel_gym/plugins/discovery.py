@@ -9,10 +9,19 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from ..mdp.trust import DEFAULT_STEP_LIMIT
 from ..user_code.targets import importing_from, load_target, refuse_bare_file
-from ..validation import check_names
-from .contract import build_agent, complete_settings, defaults_of, merge_settings, with_table_copied
+from ..validation import check_integer, check_names
+from .contract import (
+    build_agent,
+    complete_settings,
+    defaults_of,
+    merge_settings,
+    unless_a_setting,
+    with_table_copied,
+)
 from .origins import Origin, note_origin
+from .task import Task, plain_task
 
 GROUP = "squirrel_gym.agents"
 
@@ -85,6 +94,7 @@ def make_agent(
     n_actions: int,
     seed: int | None = None,
     *,
+    task: Task | None = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
 ) -> Any:
@@ -95,6 +105,8 @@ def make_agent(
         n_states: The number of states, which are counted from 0.
         n_actions: The number of actions, likewise.
         seed: Seeds the agent's generator as `train` does. None gives a new stream each time.
+        task: For an agent that asks for one. By default every action is legal, and the step limit
+            is 1,000, as for an env that states none.
         settings: The agent's settings, for names that this function uses itself, such as `seed`.
         **more_settings: Its other settings.
 
@@ -103,9 +115,14 @@ def make_agent(
     """
     cls = find_agent(agent)
     settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
+    task = unless_a_setting("task", task, cls, settings)
     settings = complete_settings(cls, with_table_copied(cls, settings))
-    made = build_agent(cls, n_states, n_actions, seed, settings)
-    note_origin(made, Origin(agent_name(agent), settings, (int(n_states), int(n_actions))))
+    sizes = check_integer("n_states", n_states, 1), check_integer("n_actions", n_actions, 1)
+    if task is not None and not (isinstance(task, Task) and task.legal.shape == sizes):
+        raise ValueError(f"task must be an sg.Task whose legal has the shape {sizes}")
+    limit = task.step_limit if task else DEFAULT_STEP_LIMIT
+    made = build_agent(cls, *sizes, seed, settings, lambda: task or plain_task(*sizes, limit))
+    note_origin(made, Origin(agent_name(agent), settings, sizes, limit))
     return made
 
 

@@ -5,6 +5,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..mdp.stepping import action_number
+from .budget import Budget
+
+# How often schedules move on in a run that is counted in steps, however long its episodes.
+_PACES = 1000
 
 
 class World(Protocol):
@@ -31,8 +35,15 @@ class Loop:
         self.lengths = np.zeros(episodes, np.int64)
         self.visits = np.zeros((n_states, world.n_actions), np.int64)
         self.episode = self.state = self.length = 0
+        #: That of the present episode.
+        self.step_limit = world.step_limit
         self.total = 0.0
         self.rewarded = False
+
+    @property
+    def done(self) -> int:
+        """How much of the budget is spent."""
+        return self.episode
 
     def advance(self, last_episode: int, max_steps: int) -> None:
         """Run until `last_episode` episodes are done, or for `max_steps` more steps."""
@@ -51,7 +62,7 @@ class Loop:
             self.visits[state, action_number(action)] += 1  # as an index, True would be a mask
             length, total = length + 1, total + reward
             self.rewarded |= reward != 0
-            truncated = truncated or length == world.step_limit
+            truncated = truncated or length == self.step_limit
             agent.learn(state, action, reward, next_state, terminated, truncated)
             state = next_state
             if terminated or truncated:
@@ -61,16 +72,73 @@ class Loop:
         self.state, self.length, self.total = state, length, total
 
     def start_episode(self) -> None:
-        self.agent.start_episode(self.episode, len(self.returns))
+        if hasattr(self.agent, "start_episode"):
+            self.agent.start_episode(self.episode, self.expected_episodes())
+
+    def expected_episodes(self) -> int:
+        return len(self.returns)
+
+    def make_room(self, max_steps: int) -> None:
+        """Prepare for a call of `advance`."""
+
+    def finish(self) -> None:
+        """Tidy up once the budget is spent."""
 
 
-class UnannouncedLoop(Loop):
-    """For an agent that has no `start_episode`."""
+class StepLoop(Loop):
+    """Spends a budget of steps. The last one truncates its episode."""
+
+    def __init__(self, agent: Any, world: World, n_states: int, total_steps: int) -> None:
+        super().__init__(agent, world, n_states, min(total_steps, 1024))
+        self.total_steps, self.pace = total_steps, max(1, total_steps // _PACES)
+        self.steps = self.finished_steps = 0
+
+    @property
+    def done(self) -> int:
+        return self.steps
+
+    def advance(self, last_step: int, max_steps: int) -> None:
+        """Run until `last_step` steps are done, or for `max_steps` more."""
+        last_step = min(last_step, self.steps + max_steps)
+        while self.steps < last_step:
+            since_pace = self.steps % self.pace
+            if since_pace == 0 and self.length > 0:
+                self.keep_pace(self.steps)
+            steps = min(self.pace - since_pace, last_step - self.steps)
+            super().advance(self.total_steps, steps)
+            self.steps += steps
 
     def start_episode(self) -> None:
-        pass
+        if self.episode > 0:
+            self.finished_steps += int(self.lengths[self.episode - 1])
+        self.step_limit = min(self.world.step_limit, self.total_steps - self.finished_steps)
+        super().start_episode()
+        self.keep_pace(self.finished_steps)
+
+    def expected_episodes(self) -> int:
+        """At the pace so far, so that `episode / episodes` is the share of the steps taken."""
+        if self.episode == 0:
+            return self.total_steps
+        return -(-self.episode * self.total_steps // self.finished_steps)
+
+    def keep_pace(self, steps: int) -> None:
+        if hasattr(self.agent, "keep_pace"):
+            self.agent.keep_pace(steps, self.total_steps)
+
+    def make_room(self, max_steps: int) -> None:
+        needed = self.episode + min(max_steps, self.total_steps - self.steps)
+        if needed > len(self.returns):
+            self._resize(min(2 * needed, self.total_steps))
+
+    def finish(self) -> None:
+        self._resize(self.episode)
+
+    def _resize(self, size: int) -> None:
+        # Unlike padding, zeros take no memory until they are written to.
+        returns, lengths, kept = np.zeros(size), np.zeros(size, np.int64), slice(self.episode)
+        returns[kept], lengths[kept] = self.returns[kept], self.lengths[kept]
+        self.returns, self.lengths = returns, lengths
 
 
-def make_loop(agent: Any, world: World, n_states: int, episodes: int) -> Loop:
-    kind = Loop if hasattr(agent, "start_episode") else UnannouncedLoop
-    return kind(agent, world, n_states, episodes)
+def make_loop(agent: Any, world: World, n_states: int, budget: Budget) -> Loop:
+    return (StepLoop if budget.in_steps else Loop)(agent, world, n_states, budget.size)

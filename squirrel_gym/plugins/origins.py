@@ -10,6 +10,7 @@ class Origin(NamedTuple):
     settings: dict[str, Any]
     #: The numbers of states and of actions.
     sizes: tuple[int, int]
+    step_limit: int
 
 
 # By id, since an agent need not be hashable.

@@ -18,6 +18,7 @@ from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA, solve
 from ..mdp.table import Floats, Table
+from ..plugins.budget import Budget
 from ..plugins.contract import complete_settings
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun
@@ -126,7 +127,7 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
         materials.fresh_settings(),
         materials.fresh_problem(),
     )
-    live = LiveRun(cls, problem, batch.episodes, seed, batch.engine, settings)
+    live = LiveRun(cls, problem, Budget(batch.episodes), seed, batch.engine, settings)
     history = train_with_checkpoints(live, problem, batch.checkpoints)
     policy, q, returns = live.policy(), live.q(), live.loop.returns
     score = evaluate(policy, materials.fresh_problem(), seed=seed)

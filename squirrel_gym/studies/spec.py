@@ -6,6 +6,7 @@ import re
 import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 from ..compiler.backup import Backup
 from ..files import FilePath, read_text
 from ..global_random import GlobalRandom
+from ..plugins.budget import DEFAULT_EPISODES, MAX_EPISODES
 from ..plugins.contract import (
     as_kind_of,
     build_agent,
@@ -25,8 +27,9 @@ from ..plugins.contract import (
 )
 from ..plugins.discovery import agent_name, find_agent
 from ..plugins.fingerprint import Scope
+from ..plugins.task import task_of
 from ..training.checkpoints import DEFAULT_CHECKPOINTS, MAX_CHECKPOINTS
-from ..training.live_run import DEFAULT_EPISODES, ENGINES, MAX_EPISODES, why_stepwise
+from ..training.live_run import ENGINES, why_stepwise
 from ..user_code.targets import relative_to
 from ..validation import check_integer, check_names
 from .choices import AgentChoice, EnvChoice
@@ -206,7 +209,9 @@ def _expand(agent: _AgentEntry, env: EnvChoice) -> Iterator[dict[str, Any]]:
             backup = Backup(Scope(agent.choice.cls), settings.values())
             try:
                 with GlobalRandom(0), noting_imports():
-                    build_agent(agent.choice.cls, *sizes, 0, settings)
+                    build_agent(
+                        agent.choice.cls, *sizes, 0, settings, partial(task_of, env.problem)
+                    )
             except ValueError:
                 raise
             except (Exception, SystemExit):

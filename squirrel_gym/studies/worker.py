@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..mdp.problem import Problem
+from ..plugins.budget import Budget
 from ..training.live_run import LiveRun
 from ..user_code.quiet import quietly
 from ..user_code.tracebacks import describe
@@ -56,7 +57,7 @@ def run_trial(materials: Materials, episodes: int) -> str:
         try:
             cls, settings = materials.fresh_class(), materials.fresh_settings()
             problem = materials.fresh_problem()
-            live = LiveRun(cls, problem, episodes, _TRIAL_SEED, "stepwise", settings)
+            live = LiveRun(cls, problem, Budget(episodes), _TRIAL_SEED, "stepwise", settings)
             live.advance(min(episodes, _TRIAL_EPISODES), _TRIAL_STEPS)
             loop = live.loop
             found = (

@@ -1,4 +1,4 @@
-"""A point between two episodes, to which a run can be put back."""
+"""A point to which a run can be put back."""
 
 import random
 

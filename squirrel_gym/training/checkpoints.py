@@ -28,18 +28,19 @@ def train_with_checkpoints(
     Checkpoints lie closer together early on, where learning is quickest.
     """
     count = check_integer("checkpoints", count, 0, MAX_CHECKPOINTS)
-    episodes = len(live.loop.lengths)
-    marks = sorted({-(-episodes * i * i // count**2) for i in range(1, count + 1)})
+    size = live.budget.size
+    marks = sorted({-(-size * i * i // count**2) for i in range(1, count + 1)})
     rows, scored, score, steps, done = [], b"", math.nan, 0, 0
     for mark in marks:
         live.run_until(mark, report)
         if not problem.why_stepped and (policy := live.policy()).tobytes() != scored:
             scored, score = policy.tobytes(), expect(policy, problem).mean_return
-        steps, done, epsilon = steps + live.loop.lengths[done:mark].sum(), mark, live.epsilon()
-        rows.append((mark, steps, score, math.nan if epsilon is None else epsilon))
+        loop, epsilon = live.loop, live.epsilon()
+        steps, done = steps + loop.lengths[done : loop.episode].sum(), loop.episode
+        rows.append((done, steps + loop.length, score, math.nan if epsilon is None else epsilon))
         if measurements:
             live.lend(measurements.take)
         if report:
             report(mark)
-    live.run_until(episodes, report)
+    live.run_until(size, report)
     return np.array(rows, np.float64).reshape(-1, 4)

@@ -11,7 +11,7 @@ from ..compiler.backup import Backup
 from ..global_random import GlobalRandom
 from ..kit.value_agent import ValueAgent
 from ..mdp.problem import Problem
-from ..plugins.contract import defaults_of
+from ..plugins.contract import defaults_of, takes_task
 from ..plugins.fingerprint import Scope, attributes_of
 from ..plugins.origins import Origin, origin_of
 from .runs import Run
@@ -43,9 +43,9 @@ def check_learner(learner: object, settings: Mapping[str, Any]) -> None:
 
 
 def check_fit(learner: object, problem: Problem) -> None:
-    """Raise a ValueError if `learner` was made for other numbers of states or actions."""
+    """Raise a ValueError if `learner` was made for other states or actions, or fewer steps."""
     sizes = {"states": problem.states.size, "actions": problem.actions.size}
-    for evidence, shape in _signs_of_size(learner):
+    for evidence, shape in _signs_of_size(learner, problem.states.size):
         if any(sizes[axis] != size for axis, size in shape.items()):
             found = " and ".join(f"{size:,} {axis}" for axis, size in shape.items())
             raise ValueError(
@@ -53,19 +53,26 @@ def check_fit(learner: object, problem: Problem) -> None:
                 f"{sizes['states']:,} states and {sizes['actions']:,} actions. Pass its class to "
                 "train a new agent there"
             )
+    origin = origin_of(learner)
+    if origin and takes_task(type(learner)) and origin.step_limit < problem.step_limit:
+        raise ValueError(
+            f"this {type(learner).__name__} was made for a task with a step limit of "
+            f"{origin.step_limit:,}, but {problem.name} has one of {problem.step_limit:,}. Pass "
+            "its class to train a new agent there"
+        )
 
 
 def describe(learner: object, problem: Problem) -> Origin:
     """Its name and settings, as far as they are known."""
     sizes = problem.states.size, problem.actions.size
-    origin = origin_of(learner) or Origin(type(learner).__name__, {}, sizes)
+    origin = origin_of(learner) or Origin(type(learner).__name__, {}, sizes, problem.step_limit)
     settings, gamma = dict(origin.settings), attributes_of(learner).get("gamma")
     if isinstance(gamma, int | float) and "gamma" in defaults_of(type(learner)):
         settings["gamma"] = gamma  # plots solve the env with it, so it must be the one in use
     return origin._replace(settings=settings)
 
 
-def _signs_of_size(learner: object) -> Iterator[tuple[str, dict[str, int]]]:
+def _signs_of_size(learner: object, n_states: int) -> Iterator[tuple[str, dict[str, int]]]:
     attributes = attributes_of(learner)
     if origin := origin_of(learner):
         yield "was made for", _by_axis(origin.sizes)
@@ -79,7 +86,8 @@ def _signs_of_size(learner: object) -> Iterator[tuple[str, dict[str, int]]]:
         if isinstance(size := attributes.get(f"n_{axis}"), Integral):
             yield "was made for", {axis: int(size)}
     policy_shape, q_shape = _shapes_shown(learner)
-    yield "has a policy for", _by_axis(policy_shape)
+    if policy_shape[1:2] != (n_states,):  # otherwise it may count steps
+        yield "has a policy for", _by_axis(policy_shape)
     if len(q_shape) == 2 and q_shape[:1] == policy_shape:
         yield "has a table q for", _by_axis(q_shape)
 

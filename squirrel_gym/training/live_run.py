@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
-from functools import cache
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,11 +13,14 @@ from ..compiler.backup import Backup, beyond_undoing, reached_by_init
 from ..compiler.failures import CompileError
 from ..compiler.worlds import table_world
 from ..global_random import GlobalRandom
+from ..mdp.policies import within_limit
 from ..mdp.problem import Problem
 from ..mdp.stepping import SteppedWorld
+from ..plugins.budget import Budget
 from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Fingerprint, Scope
 from ..plugins.loop import Loop, make_loop
+from ..plugins.task import task_of
 from ..validation import check_integer, check_names
 from .bookmark import Bookmark
 from .recording import RecordingWorld
@@ -26,7 +29,6 @@ if TYPE_CHECKING:
     from ..compiler.snapshot import Snapshot
 
 ENGINES = ("auto", "compiled", "stepwise")
-DEFAULT_EPISODES, MAX_EPISODES = 10_000, 100_000_000
 # The loop runs in slices of about this length, so that Ctrl-C and the progress bar work.
 _SLICE_SECONDS, _FIRST_SLICE = 0.05, 100
 
@@ -57,7 +59,7 @@ class LiveRun:
         self,
         agent: Any,
         problem: Problem,
-        episodes: int,
+        budget: Budget,
         seed: int,
         engine: str,
         settings: Mapping[str, Any],
@@ -66,8 +68,7 @@ class LiveRun:
         is_made = not isinstance(agent, type)
         cls = type(agent) if is_made else agent
         self._exposed, self._slice = is_made or will_lend, _FIRST_SLICE
-        self._episodes = check_integer("episodes", episodes, 1, MAX_EPISODES)
-        self._seed = check_integer("seed", seed, 0)
+        self.budget, self._seed = budget, check_integer("seed", seed, 0)
         self._cls, self._problem, self._settings = cls, problem, settings
         self._must_compile = engine == "compiled"
         self.why_stepwise = why_stepwise(cls, problem, engine)
@@ -76,7 +77,7 @@ class LiveRun:
         self._stepped_world = RecordingWorld if problem.why_stepped else SteppedWorld
         #: The note for a class that is marked @sg.compiled, yet runs as Python.
         self.fallback: str | None = None
-        #: Reading an agent can change it, so a repeat reads it after the same episodes.
+        #: Reading an agent can change it, so a repeat reads it at the same points.
         self._readings: list[tuple[int, Callable[[Any], object]]] = []
         self._compiled: Any = None
         self._bookmark: Bookmark | None = None
@@ -97,20 +98,23 @@ class LiveRun:
     def engine(self) -> str:
         return "stepwise" if self.why_stepwise else "compiled"
 
-    def run_until(self, episode: int, report: Callable[[int], None] | None = None) -> None:
-        """Train until `episode` episodes are done, and `report` their number now and then."""
-        while self.loop.episode < episode:
+    def run_until(self, mark: int, report: Callable[[int], None] | None = None) -> None:
+        """Train until `mark` of the budget is spent, and `report` how much is now and then."""
+        while self.loop.done < mark:
             started = time.perf_counter()
-            if failure := self.advance(episode, self._slice):
-                self._repeat_in_python(failure, episode, report)
-            elif self.loop.episode < episode:
+            if failure := self.advance(mark, self._slice):
+                self._repeat_in_python(failure, mark, report)
+            elif self.loop.done == self.budget.size:
+                self.loop.finish()
+            elif self.loop.done < mark:
                 growth = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 1000)
                 self._slice = max(1, int(self._slice * growth))
                 if report:
-                    report(self.loop.episode)
+                    report(self.loop.done)
 
     def policy(self) -> NDArray[Any]:
-        return np.array(self._read(lambda agent: agent.policy()))
+        policy, world = self._read(lambda agent: agent.policy()), self.loop.world
+        return np.array(within_limit(policy, *self.loop.visits.shape, world.step_limit))
 
     def q(self) -> NDArray[np.float64] | None:
         q = self._read(lambda agent: getattr(agent, "q", None))
@@ -122,13 +126,13 @@ class LiveRun:
         return float(epsilon) if isinstance(epsilon, int | float) else None
 
     def lend(self, borrower: Callable[[Any], object]) -> None:
-        """Between episodes, give the agent to code that may do anything. It needs `will_lend`.
+        """Give the agent to code that may do anything. It needs `will_lend`.
 
         A repeat in Python starts after this, so the borrower is never called twice.
         """
         assert self._exposed
         before = self._snapshot()
-        with self._borrowers_generators:
+        with self._borrowers_generators, self._episode_guarded():
             borrower(self.agent)
         if not (before and (after := self._snapshot())):
             return
@@ -140,9 +144,18 @@ class LiveRun:
         else:
             self._compile_at(self._bookmark)
 
+    def _episode_guarded(self) -> AbstractContextManager[object]:
+        """A borrower that reset a stepped env would silently change the episode under way."""
+        if self.loop.length == 0 or not self._problem.why_stepped:
+            return nullcontext()
+        from unittest.mock import patch  # which is slow to import
+
+        message = "measure reset the training env in mid-episode; give it an env of its own"
+        return patch.object(self._problem.base, "reset", side_effect=RuntimeError(message))
+
     def _snapshot(self) -> "Snapshot | None":
         """None unless a kernel has more to do."""
-        if not self._compiled or self.loop.episode == self._episodes:
+        if not self._compiled or self.loop.done == self.budget.size:
             return None
         from ..compiler.engine import look_again
 
@@ -154,12 +167,13 @@ class LiveRun:
 
     def _new_loop(self) -> Loop:
         sizes = self._problem.states.size, self._problem.actions.size
-        return self._loop_of(build_agent(self._cls, *sizes, self._seed, self._settings))
+        task = partial(task_of, self._problem)
+        return self._loop_of(build_agent(self._cls, *sizes, self._seed, self._settings, task))
 
     def _loop_of(self, agent: object) -> Loop:
         problem, seed = self._problem, self._seed
         world = (table_world if self._samples_table else self._stepped_world)(problem, seed)
-        return make_loop(agent, world, problem.states.size, self._episodes)
+        return make_loop(agent, world, problem.states.size, self.budget)
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
@@ -206,34 +220,36 @@ class LiveRun:
         except CompileError as error:
             self._fall_back(error)
 
-    def advance(self, episode: int, steps: int) -> CompileError | None:
+    def advance(self, mark: int, steps: int) -> CompileError | None:
         """Run one slice, and say why if compiled code gave up."""
+        self.loop.make_room(min(steps, mark))
         if not self._compiled:
             with self._generators:
-                self.loop.advance(episode, steps)
+                self.loop.advance(mark, steps)
             return None
         try:
             with self._generators if self._compiled.calls_python else nullcontext():
-                self._compiled.advance(episode, steps)
+                self._compiled.advance(mark, steps)
         except CompileError as error:
             return error
         return None
 
     def _read(self, reader: Callable[[Any], Any]) -> Any:
         if self._compiled:
-            self._readings.append((self.loop.episode, reader))
+            self._readings.append((self.loop.done, reader))
         with self._generators:
             return reader(self.agent)
 
-    def _repeat_in_python(self, error: CompileError, episode: int, report: Any) -> None:
+    def _repeat_in_python(self, error: CompileError, mark: int, report: Any) -> None:
         backup, self._compiled = self._compiled.backup, None
-        finished = int(np.count_nonzero(self.loop.lengths))
+        lengths, limit = self.loop.lengths, self._problem.step_limit
+        failed_by = lengths.sum() + limit if self.budget.in_steps else np.count_nonzero(lengths) + 1
         self._rewind(backup)
         for done, reader in self._readings:
             self.run_until(done, report)
             self._read(reader)
         if self._must_compile:  # if the agent itself raises there, that is the better error
-            self.run_until(min(finished + 1, episode), report)
+            self.run_until(min(int(failed_by), mark), report)
             if self._bookmark:
                 self._rewind(backup)
         self._fall_back(error)

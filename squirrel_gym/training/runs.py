@@ -7,6 +7,7 @@ import platform
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -19,6 +20,7 @@ from ..files import FilePath, write_atomically
 from ..kit.initial_values import INITIAL_Q, table_among, with_table_labelled
 from ..kit.schedules import Schedule
 from ..mdp.making import make_env, with_reset_options
+from ..mdp.policies import counts_steps
 from ..mdp.problem import Problem
 from ..mdp.reset_options import ResetOptions
 from ..mdp.table_record import TableRecord
@@ -30,17 +32,18 @@ from .same_env import check_remade
 from .saved_arrays import named, numbered
 from .saved_options import UNSAVED, are_whole, read_options, write_options
 
-FORMAT, FORMAT_VERSION = "squirrel-gym run", 1
+FORMAT, VERSIONS = "squirrel-gym run", (1, 2)
 # Each array, and the numbers of dimensions that it may have.
 _ARRAYS = {
-    "policy": (1, 2),
-    "q": (2,),
+    "policy": (1, 2, 3),
+    "q": range(1, 65),
     "returns": (1,),
     "lengths": (1,),
     "checkpoints": (2,),
     "visits": (2,),
+    "regret": (1,),
 }
-_OPTIONAL_ARRAYS = ("q", "visits")
+_OPTIONAL_ARRAYS = ("q", "visits", "regret")
 # These arguments leave every step as it is.
 _PRESENTATION = ("render_mode", "max_episode_steps")
 
@@ -76,12 +79,20 @@ class Run(Shown):
     visits: NDArray[np.int64] | None = None
     #: For each name that `measure` gave, an entry for each row of `checkpoints`.
     measures: dict[str, NDArray[Any]] = field(default_factory=dict)
+    #: The budget, if that was in steps.
+    total_steps: int | None = None
     #: The trained agent itself, which `train` can go on with. No file or pickle holds it.
     learner: Any = None
+    find_regret: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
         """An agent may not pickle, or its class may be unknown where the run is opened."""
-        return vars(self) | {"learner": None}
+        return self._stored_fields() | {"learner": None, "find_regret": _keeper(self.regret)}
+
+    def _stored_fields(self) -> dict[str, Any]:
+        return {
+            each.name: getattr(self, each.name) for each in fields(self) if each.type is not Any
+        }
 
     def __copy__(self) -> "Run":
         return replace(self)
@@ -104,6 +115,19 @@ class Run(Shown):
     @property
     def steps(self) -> int:
         return int(self.lengths.sum())
+
+    @cached_property
+    def regret(self) -> NDArray[np.float64] | None:
+        """After each episode, the sum so far of the ceiling minus the return.
+
+        None if the env has no ceiling, and in files of 0.1.0.
+        """
+        return self.find_regret() if self.find_regret else None
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether `policy` has a first axis for the step within the episode."""
+        return self.visits is not None and counts_steps(self.policy.shape, *self.visits.shape)
 
     def _overview(self) -> Overview:
         tenth = max(self.episodes // 10, 1)
@@ -174,8 +198,7 @@ class Run(Shown):
         write_atomically(path, self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        facts = {key: value for key, value in vars(self).items() if key not in _ARRAYS}
-        del facts["learner"]
+        facts = {key: value for key, value in self._stored_fields().items() if key not in _ARRAYS}
         arrays = {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
         if (table := table_among(self.settings)) is not None:
             arrays[INITIAL_Q] = table
@@ -183,7 +206,9 @@ class Run(Shown):
         facts["reset_options"] = write_options(self.reset_options)
         facts["env_table"] = self.env_table and self.env_table.name
         facts["measures"] = list(self.measures)
-        header = json.dumps({"format": FORMAT, "version": FORMAT_VERSION, **as_json(facts)})
+        # The oldest version that can hold the run, so that the most releases can open it.
+        version = 2 if self.counts_steps or (self.q is not None and self.q.ndim != 2) else 1
+        header = json.dumps({"format": FORMAT, "version": version, **as_json(facts)})
         arrays |= self.env_table.to_arrays() if self.env_table else {}
         arrays |= numbered("measure", self.measures)
         file = io.BytesIO()
@@ -198,7 +223,7 @@ def load(path: FilePath) -> Run:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
                 is_ours, version = header["format"] == FORMAT, header["version"]
-                if is_ours and version == FORMAT_VERSION:
+                if is_ours and version in VERSIONS:
                     return _checked(_parts(header, archive))
         except Exception as error:  # damage surfaces as zip, zlib, NumPy and JSON errors alike
             raise ValueError(f"{path} is damaged or is not a saved run ({error})") from error
@@ -208,9 +233,10 @@ def load(path: FilePath) -> Run:
 
 
 def _parts(header: dict[str, Any], archive: Mapping[str, Any]) -> dict[str, Any]:
-    parts = {"env_traits": {}, **header, **{name: archive.get(name) for name in _ARRAYS}}
+    parts = {"env_traits": {}, "total_steps": None, **header}
+    parts |= {name: archive.get(name) for name in _ARRAYS}
     parts["reset_options"] = read_options(header.get("reset_options", {}))
-    parts["learner"] = None
+    parts["learner"], parts["find_regret"] = None, _keeper(parts["regret"])
     if (table := table_among(archive)) is not None:
         parts["settings"][INITIAL_Q] = table
     parts["measures"] = named("measure", header.get("measures", []), archive)
@@ -219,28 +245,34 @@ def _parts(header: dict[str, Any], archive: Mapping[str, Any]) -> dict[str, Any]
     return parts
 
 
+def _keeper(regret: NDArray[np.float64] | None) -> Any:
+    return None if regret is None else partial(np.asarray, regret)
+
+
 def _checked(parts: dict[str, Any]) -> Run:
-    for each in fields(Run):
-        part, kind = parts[each.name], each.type
-        if each.name in _ARRAYS:
-            absent = part is None and each.name in _OPTIONAL_ARRAYS
-            valid = absent or (np.ndim(part) in _ARRAYS[each.name] and part.dtype.kind in "iufb")
-        elif kind is Any:
-            continue
-        else:
-            origin = get_origin(kind)
-            valid = isinstance(part, origin if origin in (dict, list) else kind)  # type: ignore[arg-type]
-        if not valid:
-            raise ValueError(f"its {each.name} is missing or of the wrong kind")
-    if len(parts["returns"]) != len(parts["lengths"]):
-        raise ValueError("its returns and lengths differ in number")
-    if parts["visits"] is not None and len(parts["visits"]) != len(parts["policy"]):
+    kinds = {each.name: each.type for each in fields(Run) if each.type is not Any}
+    for name in kinds | _ARRAYS:
+        if not _is_of_kind(name, parts[name], kinds.get(name)):
+            raise ValueError(f"its {name} is missing or of the wrong kind")
+    run = Run(**{each.name: parts[each.name] for each in fields(Run)})
+    if any(part is not None and len(part) != run.episodes for part in (run.lengths, run.regret)):
+        raise ValueError("its returns and lengths differ in number, or its regret does")
+    n_states = run.policy.shape[1 if run.counts_steps else 0]
+    if run.visits is not None and len(run.visits) != n_states:
         raise ValueError("its visits do not fit its policy")
-    if any(len(values) != len(parts["checkpoints"]) for values in parts["measures"].values()):
+    if any(len(values) != len(run.checkpoints) for values in run.measures.values()):
         raise ValueError("its measures and checkpoints differ in number")
-    if parts["env_table"] and len(parts["policy"]) != parts["env_table"].table.n_states:
+    if run.env_table and n_states != run.env_table.table.n_states:
         raise ValueError("its policy does not fit its table")
-    return Run(**{each.name: parts[each.name] for each in fields(Run)})
+    return run
+
+
+def _is_of_kind(name: str, part: Any, kind: Any) -> bool:
+    if name in _ARRAYS:
+        absent = part is None and name in _OPTIONAL_ARRAYS
+        return absent or (np.ndim(part) in _ARRAYS[name] and part.dtype.kind in "iufb")
+    origin = get_origin(kind)
+    return isinstance(part, origin if origin in (dict, list) else kind)
 
 
 def as_json(value: Any) -> Any:

@@ -12,11 +12,13 @@ from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from ..mdp.table_record import TableRecord
 from ..mdp.traits import lasting_traits
+from ..plugins.budget import Budget
 from ..plugins.contract import (
     Agent,
     complete_settings,
     defaults_of,
     merge_settings,
+    unless_a_setting,
     with_table_copied,
 )
 from ..plugins.discovery import AgentLike, agent_name, find_agent
@@ -25,8 +27,9 @@ from ..progress import progress_bar
 from .checkpoints import DEFAULT_CHECKPOINTS, train_with_checkpoints
 from .diagnosis import TrainingWarning, diagnose
 from .learners import check_fit, check_learner, describe
-from .live_run import DEFAULT_EPISODES, LiveRun
+from .live_run import LiveRun
 from .measures import Measure, Measurements
+from .regret import regret_finder
 from .runs import Run, versions
 
 
@@ -34,7 +37,8 @@ def train(
     agent: AgentLike | Agent,
     env: EnvLike,
     *,
-    episodes: int = DEFAULT_EPISODES,
+    episodes: int | None = None,
+    total_steps: int | None = None,
     seed: int = 0,
     engine: str = "auto",
     checkpoints: int = 0,
@@ -50,7 +54,9 @@ def train(
         agent: A name, `module:Class`, `file.py:Class` or a class. Or an agent object, such as
             `run.learner`, which goes on learning in place while its schedules start again.
         env: An id, `file.py:Class`, `module:Class` or an instance.
-        episodes: Episodes of training.
+        episodes: Episodes of training; 10,000 unless `total_steps` is given.
+        total_steps: Steps of training, in place of episodes. Checkpoints, and schedules that are
+            shares of the run, then follow steps. The last step truncates its episode.
         seed: Seeds the env, and a new agent's own stream.
         engine: "auto" compiles wherever that gives the same bits as stepping the env. "stepwise"
             forces stepping, and "compiled" raises instead of falling back to it.
@@ -70,12 +76,12 @@ def train(
         name, cls = agent_name(agent), find_agent(agent)
         settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
         settings = with_table_copied(cls, settings)
-        reset_options = _unless_a_setting("reset_options", reset_options, cls, settings)
-        measure = _unless_a_setting("measure", measure, cls, settings)
+        reset_options = unless_a_setting("reset_options", reset_options, cls, settings)
+        measure = unless_a_setting("measure", measure, cls, settings)
+        total_steps = unless_a_setting("total_steps", total_steps, cls, settings)
         problem = as_problem(env, reset_options)
-        origin = Origin(
-            name, complete_settings(cls, settings), (problem.states.size, problem.actions.size)
-        )
+        sizes = problem.states.size, problem.actions.size
+        origin = Origin(name, complete_settings(cls, settings), sizes, problem.step_limit)
         trainee: object = cls
     else:
         settings = merge_settings(settings, more_settings, tuple)
@@ -83,28 +89,21 @@ def train(
         problem = as_problem(env, reset_options)
         check_fit(agent, problem)
         origin, trainee = describe(agent, problem), agent
+    budget = Budget.of(episodes, total_steps)
     measurements = None if measure is None else Measurements(measure)
     if measurements and checkpoints == 0:
         checkpoints = DEFAULT_CHECKPOINTS
     options = copy.deepcopy(dict(reset_options or reset_options_of(problem)))
     _ = problem.traits  # read now, before training can change the env
     with caller_paused():
-        live = LiveRun(trainee, problem, episodes, seed, engine, settings, bool(measurements))
-        with progress_bar("Episodes", episodes, progress) as report:
+        live = LiveRun(trainee, problem, budget, seed, engine, settings, bool(measurements))
+        with progress_bar(budget.unit.title(), budget.size, progress) as report:
             history = train_with_checkpoints(live, problem, checkpoints, report, measurements)
         run = _finished_run(live, history, measurements, origin, problem, seed, options)
     note_origin(run.learner, origin)
     for note in run.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     return run
-
-
-def _unless_a_setting(name: str, value: Any, cls: type, settings: dict[str, Any]) -> Any:
-    """A keyword's `value`. If the agent has a setting of that name, it goes there instead."""
-    if value is None or name not in defaults_of(cls).keys() - settings.keys():
-        return value
-    settings[name] = value
-    return None
 
 
 def _finished_run(
@@ -117,7 +116,9 @@ def _finished_run(
     reset_options: dict[str, Any],
 ) -> Run:
     policy, q = live.policy(), live.q()
-    as_probabilities(policy, problem.states.size, problem.actions.size)  # checks it
+    as_probabilities(
+        policy, problem.states.size, problem.actions.size, problem.step_limit
+    )  # checks it
     return Run(
         policy=policy,
         q=q,
@@ -140,5 +141,7 @@ def _finished_run(
         env_table=TableRecord.of(problem),
         visits=live.loop.visits,
         measures=measurements.stacked() if measurements else {},
+        total_steps=live.budget.total_steps,
         learner=live.agent,
+        find_regret=regret_finder(live.loop, problem),
     )

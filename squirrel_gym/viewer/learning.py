@@ -14,6 +14,7 @@ from ..mdp.policies import Policy
 from ..mdp.problem import Problem
 from ..mdp.reading import read_policy
 from ..numerals import number
+from ..plugins.budget import Budget
 from ..render.canvas import Frame
 from ..render.window import keep_responding
 from ..training.diagnosis import TrainingWarning, diagnose
@@ -45,7 +46,7 @@ class LearningPlayback(Playback):
                 f"learning is shown on the mazes, lakes and cliff, but {walk.name} has no such "
                 "map. Watch the trained agent instead"
             )
-        self.live = LiveRun(agent, problem, episodes, seed, "auto", settings)
+        self.live = LiveRun(agent, problem, Budget.of(episodes, None), seed, "auto", settings)
         self._problem, self._episodes = problem, episodes
         super().__init__(first := self._read_agent(), walk, **how | {"overlay": True})
         # Closer together early on, where learning is quickest. The last one comes first.

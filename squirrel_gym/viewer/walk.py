@@ -90,9 +90,7 @@ class Actor:
                 f"the observations or actions of {walk.name} cannot be numbered, so its policy "
                 f"must be a function from observation to action, not {brief(given)}"
             )
-        self._choose: Callable[[Any], Any] = (
-            self.policy.follower(walk.seed) if self.policy else given
-        )
+        self._choose: Callable[..., Any] = self.policy.follower(walk.seed) if self.policy else given
         # Apart from the env's, so that the env can repeat an episode without the policy.
         self._generators = GlobalRandom(~walk.seed)
 
@@ -100,5 +98,5 @@ class Actor:
         walk = self._walk
         with self._generators:
             if walk.problem:
-                return walk.problem.actions.element(self._choose(walk.state))
+                return walk.problem.actions.element(self._choose(walk.state, walk.steps))
             return self._choose(walk.observation)

@@ -9,9 +9,9 @@ from ..mdp.making import EnvLike
 from ..mdp.problem import Problem
 from ..mdp.reading import own_env
 from ..mdp.trust import Env
+from ..plugins.budget import DEFAULT_EPISODES
 from ..plugins.discovery import find_agent
 from ..render.window import start_display
-from ..training.live_run import DEFAULT_EPISODES
 from ..training.train import train
 from ..validation import check_flag
 from . import notebook

@@ -11,6 +11,7 @@ from support import Plain
 
 import squirrel_gym as sg
 from squirrel_gym.mdp.making import as_problem
+from squirrel_gym.plugins.budget import Budget
 from squirrel_gym.training.live_run import LiveRun
 
 
@@ -34,7 +35,7 @@ class Sizes(Plain):
 
 
 def trained(engine, episodes=300):
-    live = LiveRun(Sizes, as_problem("FrozenLake-v1"), episodes, 0, engine, {})
+    live = LiveRun(Sizes, as_problem("FrozenLake-v1"), Budget(episodes), 0, engine, {})
     live.run_until(episodes)
     return live.agent
 
@@ -59,7 +60,7 @@ def test_numpy_rounds_in_its_own_way():
                 row[11:13], row[13:] = np.exp(-row[5:7]), np.log(row[:2])
 
     def found(engine):
-        live = LiveRun(Rounds, as_problem("FrozenLake-v1"), 300, 0, engine, {})
+        live = LiveRun(Rounds, as_problem("FrozenLake-v1"), Budget(300), 0, engine, {})
         live.run_until(300)
         return live.agent.found
 

@@ -35,6 +35,7 @@ from ..program import Plan, Site
 from ..python_calls import Member, ask_python, is_harmless
 from .calls import recording
 
+_METHODS = FunctionType, staticmethod, classmethod
 _SPECIAL = {
     len: "__len__",
     operator.getitem: "__getitem__",
@@ -93,6 +94,21 @@ def _get(site: Site, owner: Kind, name_kind: Kind) -> Plan | None:
         case Constant(value) if hasattr(value, name):
             return _constant_member(site, owner, name)
     return _builtin_member(site, owner, name)
+
+
+@rule(hasattr)
+def _has_method(site: Site, owner: Kind, name: Kind) -> Plan | None:
+    snapshot = site.program.snapshot
+    if not (isinstance(owner, Instance) and isinstance(name, Constant)):
+        return None
+    if name.value not in snapshot.code.attributes:
+        return None  # nothing would notice if its class gained it
+    place, member = (owner.index, name.value), inspect.getattr_static(owner.cls, name.value, UNSET)
+    held = snapshot.contents.get(place)
+    if isinstance(held, Constant | Record) or isinstance(member, _METHODS):
+        return Plan.known(Constant(True))
+    is_absent = member is UNSET and held is None and place not in snapshot.left_out
+    return Plan.known(Constant(False)) if is_absent else None
 
 
 def _constant_member(site: Site, owner: Constant, name: str) -> Plan | None:
