@@ -22,11 +22,8 @@ def maze(wall):
 
 
 def cumulative_reward(kappa, seed):
-    how = {"seed": seed, "kappa": kappa, **SETTINGS}
-    # Training counts episodes, so a trial finds the one in which step 1,000 falls.
-    trial = sg.train(DynaQPlus, before, episodes=100, **how)
-    first = sg.train(DynaQPlus, before, episodes=np.sum(trial.lengths.cumsum() < 1000) + 1, **how)
-    second = sg.train(first.learner, after, episodes=125, seed=seed)
+    first = sg.train(DynaQPlus, before, total_steps=1000, seed=seed, kappa=kappa, **SETTINGS)
+    second = sg.train(first.learner, after, total_steps=2000, seed=seed)
     ends = np.append(first.lengths, second.lengths).cumsum()
     return (ends <= TIME[:, None]) @ np.append(first.returns, second.returns)
 

@@ -20,7 +20,9 @@ def run():
 def test_a_saved_run_holds_all_that_repeats_it(run, tmp_path):
     run.save(tmp_path / "run.npz")
     loaded = sg.load(tmp_path / "run.npz")
-    np.testing.assert_equal(vars(loaded), vars(run) | {"learner": None})
+    assert loaded.learner is None and run.regret is not None
+    for name in vars(run).keys() - {"learner", "find_regret"}:
+        np.testing.assert_equal(getattr(loaded, name), getattr(run, name))
     again = sg.train(
         loaded.agent,
         loaded.make_env(),
@@ -70,7 +72,7 @@ def test_damaged_and_foreign_files(run, tmp_path):
     parts = dict(np.load(path))
     header = json.loads(parts["header"].tobytes())
     for changes, arrays, message in (
-        ({"version": 2}, {}, "format version 2"),
+        ({"version": 3}, {}, "format version 3"),
         ({"format": "other"}, {}, "not a saved run"),
         ({"seed": "three"}, {}, "its seed"),
         ({}, {"policy": np.array([print], object)}, "damaged"),
