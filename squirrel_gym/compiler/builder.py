@@ -1,15 +1,17 @@
 """Writing a whole kernel: attributes come in from Python, the loop runs, and they go back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
+
+from numba.core import cgutils
 
 from .. import jit
 from ..plugins.fingerprint import Fingerprint
 from . import library as library  # importing these registers their rules
 from . import operations as operations
 from .boxing import box, forget_recent_tuples
-from .emitter import FALSE, I32, I64, POINTER, TRUE, VOID, Emitter, Value
+from .emitter import FALSE, I1, I32, I64, POINTER, TRUE, VOID, Emitter, Value, Word
 from .failures import CompileError
 from .kernel import Kernel, pack_objects
 from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place, within
@@ -19,34 +21,40 @@ from .program import Program
 from .python_api import CHANGED, RAISES, discard, get_attribute
 from .snapshot import Snapshot
 from .unboxing import take, unbox
-from .values import View, integer, is_nonzero
+from .values import View, as_integer, integer, is_nonzero
 
 _BY_NAME = {"getattr", "setattr", "delattr", "hasattr", "vars", "eval", "attrgetter", "__dict__"}
 _IMPLICIT_METHODS = {"__call__", "__next__", *dir(tuple), *dir(float)} - {"__init__"}
 
 
-def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel:
+def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str], n_lanes: int) -> Kernel:
     """`snapshot` is of a run made for the purpose, since its default factories get called."""
     factories = [factory for factory, _ in snapshot.factories]
     snapshot.try_factories()
     root: Any = snapshot.root
-    program, advance = Program(snapshot, plan, errors), Constant(root.cls.advance)
-    loop = program.settle("call", advance, root, INT, INT)
+    program = Program(snapshot, plan, errors)
+    method = Constant(root.cls.advance if n_lanes == 1 else root.cls.take_turn)
+    call = program.settle("call", method, root, *[INT] * (2 if n_lanes == 1 else 1))
     _refuse_prying(factories, program)
     _refuse_identity(program)
 
-    e = Emitter(jit.new_module(name), name)
+    e = Emitter(jit.new_module(name), name, n_lanes)
     start, thread = e.block, e.variable(POINTER)
     e.position_at_end(body := e.append_basic_block())
-    loop.emit(e, Value(advance), Value(root), *map(integer, e.function.args[2:]))
+    mark, steps = map(integer, e.function.args[2:4])
+    if n_lanes == 1:
+        call.emit(e, Value(method), Value(root), mark, steps)
+    else:
+        _take_turns(e, steps.words[0], lambda: call.emit(e, Value(method), Value(root), mark))
     calls_python, leaving = e.needs_gil, e.exit
     if not e.block.is_terminated:
         e.branch(leaving)
 
     e.exit = e.append_basic_block()  # from here on, traps have the GIL
     e.position_at_end(start)
-    for place in list(e.attributes):
-        _read_in(e, program, place)
+    with e.each_lane():
+        for place in list(e.attributes):
+            _read_in(e, program, place)
     if not calls_python:
         e.store(e.call_c("PyEval_SaveThread", POINTER), thread)
     e.branch(body)
@@ -54,17 +62,18 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel
     e.position_at_end(leaving)
     if not calls_python:
         e.call_c("PyEval_RestoreThread", VOID, e.load(thread))
-    with e.if_then(e.equal(e.load(e.function.args[1]), I64(0))):
+    with e.if_then(e.equal(e.load(e.function.args[1]), I64(0))), e.each_lane():
         for place in [place for place in e.attributes if place in program.stored]:
             _write_back(e, snapshot, place)
     e.branch(e.exit)
 
     e.position_at_end(e.exit)
-    for place in e.attributes:
-        value = load(e, place, snapshot.contents[place])
-        if _is_fixed_array(program, place):
-            value = Value(value.kind, (is_nonzero(e, value.words[1]), *value.words[1:]))
-        e.release(value)
+    with e.each_lane():
+        for place in e.attributes:
+            value = load(e, place, snapshot.contents[place])
+            if _is_fixed_array(program, place):
+                value = Value(value.kind, (is_nonzero(e, value.words[1]), *value.words[1:]))
+            e.release(value)
     forget_recent_tuples(e)
     e.ret_void()
     e.position_at_end(e.entry)
@@ -72,6 +81,17 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str]) -> Kernel
     return Kernel(
         jit.compile_module(e.module), pack_objects(e.objects, snapshot), e.traps, calls_python
     )
+
+
+def _take_turns(e: Emitter, rounds: Word, take_turn: Callable[[], Value]) -> None:
+    busy = e.variable(I1)
+    with cgutils.for_range(e, rounds) as loop:
+        e.store(FALSE, busy)
+        with e.each_lane():
+            goes_on = is_nonzero(e, as_integer(take_turn()))
+            e.store(e.or_(e.load(busy), goes_on), busy)
+        with e.rarely(e.not_(e.load(busy))):
+            loop.do_break()
 
 
 def _refuse_prying(factories: list[Any], program: Program) -> None:

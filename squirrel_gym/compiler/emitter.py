@@ -1,6 +1,7 @@
 """Writing a kernel's instructions: values, branches, traps and calls to C."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -93,11 +94,15 @@ class Frame:
 
 
 class Emitter(ir.IRBuilder):  # type: ignore[misc]
-    """Writes `void kernel(PyObject **objects, int64 *trap, int64, int64)`."""
+    """Writes `void kernel(PyObject ***objects, int64 *trap, int64 mark, int64 steps, int64 runs)`.
 
-    def __init__(self, module: Any, name: str) -> None:
-        signature = ir.FunctionType(VOID, [POINTER.as_pointer(), I64.as_pointer(), I64, I64])
-        function = ir.Function(module, signature, name)
+    It holds up to `n_lanes` runs, each with its own objects and attributes.
+    """
+
+    def __init__(self, module: Any, name: str, n_lanes: int) -> None:
+        parameters = POINTER.as_pointer().as_pointer(), I64.as_pointer(), I64, I64, I64
+        function = ir.Function(module, ir.FunctionType(VOID, parameters), name)
+        self.n_lanes, self.lane = n_lanes, I64(0)
         self.entry, self.exit = function.append_basic_block(), function.append_basic_block()
         super().__init__(function.append_basic_block())
         #: The Python objects that the kernel is given, and the traps that it can report, from 1.
@@ -118,6 +123,16 @@ class Emitter(ir.IRBuilder):  # type: ignore[misc]
         else:
             start.store(word_type(None), slot)
         return slot
+
+    @contextmanager
+    def each_lane(self) -> Iterator[None]:
+        """What is written within is done for each run in turn."""
+        if self.n_lanes == 1:
+            yield
+            return
+        with cgutils.for_range(self, self.function.args[4]) as loop:
+            self.lane = loop.index
+            yield
 
     def address(self, pointer: Word, offset: Word, word_type: Any = I8) -> Word:
         offset = I64(offset) if isinstance(offset, int) else offset
@@ -151,8 +166,10 @@ class Emitter(ir.IRBuilder):  # type: ignore[misc]
         if index is None:
             index = len(self.objects)
             self.objects.append(value)
-        pointer = self.load(self.gep(self.function.args[0], [I64(index)]))
-        pointer.set_metadata("invariant.load", self.module.add_metadata([]))
+        pointer = self.function.args[0]
+        for position in self.lane, I64(index):
+            pointer = self.load(self.gep(pointer, [position]))
+            pointer.set_metadata("invariant.load", self.module.add_metadata([]))
         return pointer
 
     def all_of(self, conditions: Iterable[Word]) -> Word:

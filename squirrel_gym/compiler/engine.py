@@ -32,10 +32,17 @@ class CompiledRun(NamedTuple):
     calls_python: bool
     #: To be restored if the run has to be repeated.
     backup: Backup
+    snapshot: Snapshot
+    kernel: Kernel
 
 
 def compile_loop(
-    loop: Loop, make_again: Callable[[], Loop], seed: int, shared: Sequence[object], exposed: bool
+    loop: Loop,
+    make_again: Callable[[], Loop],
+    seed: int,
+    shared: Sequence[object],
+    exposed: bool,
+    n_lanes: int = 1,
 ) -> CompiledRun:
     """The compiled form of `loop`, or a CompileError.
 
@@ -59,14 +66,16 @@ def compile_loop(
                 finally:
                     backup.restore()
 
-        name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{'_'.join(errors)}"
+        name = f"kernel_{snapshot.digest[:32]}_{_version()[:16]}_{n_lanes}_{'_'.join(errors)}"
         if name not in _kernels:
             if exposed:
                 _refuse_lasting_trial(snapshot)
-            _kernels[name] = jit.load(name) or _new_kernel(name, stage, errors)
+            _kernels[name] = jit.load(name) or _new_kernel(name, stage, errors, n_lanes)
         if isinstance(kernel := _kernels[name], str):
             raise CompileError(kernel)
-        return CompiledRun(CompiledLoop(kernel, snapshot).advance, kernel.calls_python, backup)
+        return CompiledRun(
+            CompiledLoop(kernel, snapshot).advance, kernel.calls_python, backup, snapshot, kernel
+        )
 
 
 def look_again(loop: Loop) -> Snapshot:
@@ -92,13 +101,13 @@ def _refuse_lasting_trial(snapshot: Snapshot) -> None:
         raise CompileError(f"it holds a defaultdict, and a {kind} that a trial could use up")
 
 
-def _new_kernel(name: str, stage: Stage, errors: list[str]) -> Kernel | str:
+def _new_kernel(name: str, stage: Stage, errors: list[str], n_lanes: int) -> Kernel | str:
     from .builder import build_kernel  # a warm start does without it
 
     try:
         with jit.compiling():
             with stage() as snapshot:
-                kernel = build_kernel(name, snapshot, errors)
+                kernel = build_kernel(name, snapshot, errors, n_lanes)
             rehearse(kernel, stage)
     except CompileError as error:
         return str(error)

@@ -14,7 +14,7 @@ from .observer import COLLECTIONS
 from .snapshot import Snapshot
 
 _POINTER, _INTEGER = ctypes.c_void_p, ctypes.c_int64
-_SIGNATURE = ctypes.PYFUNCTYPE(None, _POINTER, _POINTER, _INTEGER, _INTEGER)
+_SIGNATURE = ctypes.PYFUNCTYPE(None, _POINTER, _POINTER, _INTEGER, _INTEGER, _INTEGER)
 _NAMELESS = (*COLLECTIONS, MethodType)  # pickle finds no name for such classes as dict_keys
 
 
@@ -59,21 +59,26 @@ class _Unpacker(pickle.Unpickler):
         return self._objects[index]
 
 
+def _objects_of(kernel: Kernel, snapshot: Snapshot) -> Any:
+    # Attribute names are looked up far sooner if they are interned.
+    loaded = _Unpacker(kernel, snapshot).load()
+    objects: list[Any] = [sys.intern(each) if type(each) is str else each for each in loaded]
+    return (ctypes.py_object * len(objects))(*objects)
+
+
 class CompiledLoop:
-    """Stands in for the loop of a snapshot, and leaves every object as Python would."""
+    """Stands in for the loop of each snapshot, and leaves every object as Python would."""
 
-    def __init__(self, kernel: Kernel, snapshot: Snapshot) -> None:
+    def __init__(self, kernel: Kernel, *snapshots: Snapshot) -> None:
         self._traps, self._function = kernel.traps, _SIGNATURE(jit.address_of(kernel.machine_code))
-        # Attribute names are looked up far sooner if they are interned.
-        loaded = _Unpacker(kernel, snapshot).load()
-        objects: list[Any] = [sys.intern(each) if type(each) is str else each for each in loaded]
-        self._objects = (ctypes.py_object * len(objects))(*objects)
+        self._objects = [_objects_of(kernel, snapshot) for snapshot in snapshots]
+        self._lanes = (_POINTER * len(snapshots))(*map(ctypes.addressof, self._objects))
 
-    def advance(self, last_episode: int, max_steps: int) -> None:
+    def advance(self, mark: int, max_steps: int) -> None:
         """After a CompileError the agent is half way through a step, and of no further use."""
         number = _INTEGER(0)
         try:
-            self._function(self._objects, ctypes.byref(number), last_episode, max_steps)
+            self._function(self._lanes, ctypes.byref(number), mark, max_steps, len(self._lanes))
         except Exception:
             if not number.value or self._traps[number.value - 1].reason == INTERRUPTED:
                 raise

@@ -27,7 +27,15 @@ from .kinds import (
 )
 from .observer import COLLECTIONS, ITEMS, KEYS, MAPPINGS, Observer
 
-_ENTRY_POINTS = ("advance", "policy", "__len__", "__getitem__", "__setitem__", "__call__")
+_ENTRY_POINTS = (
+    "advance",
+    "take_turn",
+    "policy",
+    "__len__",
+    "__getitem__",
+    "__setitem__",
+    "__call__",
+)
 _last_followed: list[tuple[tuple[object, ...], Fingerprint | None]] = [((), None)]
 
 

@@ -1,5 +1,6 @@
 """The compiled inner loops of solving and scoring."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,11 +30,11 @@ class Backups:
         Given the chances of each `start`, states that can never be reached may be left out.
         """
         self.table, self.gamma = table, gamma
-        self._wanted = np.ones(table.n_states, np.bool_)
+        self.wanted = np.ones(table.n_states, np.bool_)
         if start is not None and table.n_states > _FEW_STATES:
             by_state = table.offsets[:: table.n_actions].copy()
-            self._wanted[:] = start > 0
-            _mark_reachable(by_state, table.next_state, table.onward, self._wanted)
+            self.wanted[:] = start > 0
+            _mark_reachable(by_state, table.next_state, table.onward, self.wanted)
         self.values = np.zeros(table.n_states)
         self._updated = self.values if in_place else self.values.copy()
         firsts = table.offsets[: -1 : BLOCK * table.n_actions]
@@ -42,24 +43,29 @@ class Backups:
         self._stale = np.ones(len(firsts), np.bool_)
         self.batch = passes_at_once(table)
 
-    def repeat(self, times: int, tolerance: float) -> bool:
+    def repeat(
+        self, times: int, tolerance: float, report: Callable[[int], None] | None = None
+    ) -> bool:
         """Make `times` passes. Stop early, and return True, once no value moves by `tolerance`."""
         table = self.table
         arguments: tuple[Any, ...] = (
             *(table.offsets, table.next_state, table.onward, table.expected_reward),
             self.values,
             self._updated,
-            self._wanted,
+            self.wanted,
             self._stale,
             self._lowest,
             self._highest,
             self._updated is self.values,
             self.gamma,
         )
-        return any(
-            _back_up(*arguments, min(self.batch, times - done), tolerance)  # type: ignore[call-arg]
-            for done in range(0, times, self.batch)
-        )
+        for done in range(0, times, self.batch):
+            if report:
+                report(done)
+            # A pass's direction goes by its number, so that it changes even in batches of one.
+            if _back_up(*arguments, done, min(done + self.batch, times), tolerance):  # type: ignore[call-arg]
+                return True
+        return False
 
     def refresh(self) -> None:
         """Make the next pass visit every block."""
@@ -80,13 +86,14 @@ def _back_up(
     highest: Indices,
     in_place: bool,
     gamma: float,
-    times: int,
+    first_pass: int,
+    last_pass: int,
     tolerance: float,
 ) -> bool:
     n_states, n_blocks = len(values), len(stale)
     n_actions, one = np.uint64(len(expected_reward) // n_states), np.uint64(1)
     moved = np.empty(n_blocks + 1, np.int64)
-    for count in range(times):
+    for count in range(first_pass, last_pass):
         # Changing direction carries news across the table both ways.
         first, last, step = (n_blocks - 1, -1, -1) if count % 2 else (0, n_blocks, 1)
         for block in range(first, last, step):

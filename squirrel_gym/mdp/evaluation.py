@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import gymnasium as gym
 import numpy as np
@@ -12,17 +11,16 @@ from numpy.typing import ArrayLike
 
 from ..display import Overview, Shown
 from ..numerals import number, share, with_interval
+from ..progress import progress_bar
 from ..validation import check_integer, check_number
-from .backups import Backups, passes_at_once, push_forward
+from .backups import passes_at_once, push_forward
+from .ceilings import ceiling
 from .making import EnvLike, as_problem
 from .policies import NotATable, Policy, as_probabilities
 from .problem import Problem
 from .reading import own_env, read_policy
 from .sampling import sample_episodes
-from .table import Floats, Table
-
-# For each table, by step limit, start and gamma.
-_ceilings: WeakKeyDictionary[Table, dict[tuple[int, bytes, float], float]] = WeakKeyDictionary()
+from .table import Floats
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,6 +66,7 @@ def evaluate(
     episodes: int = 1000,
     seed: int = 0,
     reset_options: Mapping[str, Any] | None = None,
+    progress: bool | None = None,
 ) -> Score:
     """Score a policy exactly or, where there is no table to trust, by sampling episodes.
 
@@ -81,6 +80,7 @@ def evaluate(
         seed: Seeds those episodes.
         reset_options: Given to every `reset` as its `options`. The score is then sampled, unless
             they only choose the start of a maze or a TableEnv.
+        progress: Whether a slow score shows a progress bar. None does in terminals and notebooks.
 
     Returns:
         The policy's `Score`.
@@ -101,8 +101,8 @@ def evaluate(
         rows = policy.rows
     except NotATable as error:
         return _sampled_score(policy, problem, episodes, seed, gamma, str(error))
-    expected = _push(rows, problem, gamma, np.zeros(problem.states.size + 2))
-    top, spread = ceiling(problem, gamma), math.sqrt(expected.variance)
+    expected = _push(rows, problem, gamma, np.zeros(problem.states.size + 2), progress)
+    top, spread = ceiling(problem, gamma, progress), math.sqrt(expected.variance)
     return Score(*expected[:3], top, True, problem.step_limit, std_return=spread, gamma=gamma)
 
 
@@ -123,7 +123,9 @@ def expect(policy: ArrayLike, problem: Problem) -> Expectation:
     return _push(rows, problem, 1.0, np.zeros(0))
 
 
-def _push(rows: Floats, problem: Problem, gamma: float, earned: Floats) -> Expectation:
+def _push(
+    rows: Floats, problem: Problem, gamma: float, earned: Floats, progress: bool | None = False
+) -> Expectation:
     """`earned` is as for `push_forward`."""
     table, goals, limit = problem.table, problem.goals, problem.step_limit
     outcomes = table.offsets, table.next_state, table.probability, table.terminated
@@ -131,16 +133,18 @@ def _push(rows: Floats, problem: Problem, gamma: float, earned: Floats) -> Expec
     chance, sums, batch = problem.start.copy(), np.zeros(4), passes_at_once(table)
     # A chance costs time to follow, so drop it once even the largest reward cannot make it count.
     negligible = 1e-24 * table.smallest_reward / max(table.smallest_reward, table.reward_size.max())
-    for done in range(0, limit, batch):
-        steps = min(batch, limit - done)
-        by_step = rows[None] if rows.ndim == 2 else rows[done:]
-        arguments: tuple[Any, ...] = (
-            *(*outcomes, table.expected_reward, counted, by_step, chance, steps),
-            *(float(negligible), gamma**done, gamma, table.reward, earned),
-        )
-        sums += push_forward(*arguments)
-        if steps == batch and not chance.any():
-            break
+    with progress_bar("Scoring", limit, progress) as report:
+        for done in range(0, limit, batch):
+            steps = min(batch, limit - done)
+            by_step = rows[None] if rows.ndim == 2 else rows[done:]
+            arguments: tuple[Any, ...] = (
+                *(*outcomes, table.expected_reward, counted, by_step, chance, steps),
+                *(float(negligible), gamma**done, gamma, table.reward, earned),
+            )
+            sums += push_forward(*arguments)
+            if steps == batch and not chance.any():
+                break
+            report(done + steps)
     total, successes, length, variance = sums.tolist()
     success_rate = None if goals is None else min(successes, 1.0)
     variance = variance + _variance_at_the_end(chance, earned) if len(earned) else math.nan
@@ -153,21 +157,6 @@ def _variance_at_the_end(chance: Floats, earned: Floats) -> float:
     means, weights = earned[:-1][weights > 0], weights[weights > 0]
     gaps = means - means[0]
     return float(weights @ (gaps - np.average(gaps, weights=weights)) ** 2)
-
-
-def ceiling(problem: Problem, gamma: float = 1.0) -> float:
-    """The highest mean return within the step limit."""
-    return best_return(problem.table, problem.start, problem.step_limit, gamma)
-
-
-def best_return(table: Table, start: Floats, steps: int, gamma: float = 1.0) -> float:
-    """The highest mean return within `steps` steps, by backward induction."""
-    known, key = _ceilings.setdefault(table, {}), (steps, start.tobytes(), gamma)
-    if key not in known:
-        backups = Backups(table, gamma, in_place=False, start=start)
-        backups.repeat(steps, 1e-15 * table.smallest_reward)
-        known[key] = float((start * backups.values).sum())
-    return known[key]
 
 
 def _sampled_score(

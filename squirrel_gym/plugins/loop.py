@@ -71,6 +71,14 @@ class Loop:
                 length, total = 0, 0.0
         self.state, self.length, self.total = state, length, total
 
+    def take_turn(self, mark: int) -> bool:
+        """Take one step towards `mark`, and say whether more are needed.
+
+        Each step of a run waits for the one before. Runs that take turns fill each other's waits.
+        """
+        self.advance(mark, 1)
+        return self.done < mark
+
     def start_episode(self) -> None:
         if hasattr(self.agent, "start_episode"):
             self.agent.start_episode(self.episode, self.expected_episodes())

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..kit.schedules import Schedule
-from ..mdp.evaluation import ceiling
+from ..mdp.ceilings import ceiling
 from ..mdp.making import EnvLike
 from ..mdp.table import Floats
 from ..numerals import number

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from ..compiler.backup import Backup, beyond_undoing, reached_by_init
 from ..compiler.failures import CompileError
-from ..compiler.worlds import table_world
+from ..compiler.worlds import TableWorld, table_world
 from ..global_random import GlobalRandom
 from ..mdp.policies import within_limit
 from ..mdp.problem import Problem
+from ..mdp.sampled_world import SampledWorld
 from ..mdp.stepping import SteppedWorld
 from ..plugins.budget import Budget
 from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Fingerprint, Scope
-from ..plugins.loop import Loop, make_loop
+from ..plugins.loop import Loop, World, make_loop
 from ..plugins.task import task_of
 from ..validation import check_integer, check_names
 from .bookmark import Bookmark
@@ -43,6 +44,16 @@ def why_stepwise(cls: type, problem: Problem, engine: str) -> str | None:
     if reason and engine == "compiled":
         raise ValueError(f"the compiled engine cannot be used: {reason}")
     return reason
+
+
+def _world_maker(problem: Problem, engine: str, compiles: bool) -> Callable[[Problem, int], World]:
+    if problem.why_stepped:  # only an env that has no trusted table needs a record
+        return RecordingWorld
+    if engine == "stepwise":
+        return SteppedWorld
+    if compiles:
+        return table_world
+    return lambda problem, seed: SampledWorld(problem, np.random.default_rng(seed))
 
 
 class LiveRun:
@@ -72,9 +83,7 @@ class LiveRun:
         self._cls, self._problem, self._settings = cls, problem, settings
         self._must_compile = engine == "compiled"
         self.why_stepwise = why_stepwise(cls, problem, engine)
-        self._samples_table = self.why_stepwise is None
-        # Only an env that has no trusted table needs a record.
-        self._stepped_world = RecordingWorld if problem.why_stepped else SteppedWorld
+        self._make_world = _world_maker(problem, engine, compiles=self.why_stepwise is None)
         #: The note for a class that is marked @sg.compiled, yet runs as Python.
         self.fallback: str | None = None
         #: Reading an agent can change it, so a repeat reads it at the same points.
@@ -85,7 +94,7 @@ class LiveRun:
         self._borrowers_generators = GlobalRandom(-1 - self._seed)
         if is_made:
             self._go_on_with(agent)
-        elif self._samples_table:
+        elif not self.why_stepwise:
             self._start_compiled()
         else:
             self._start()
@@ -171,9 +180,8 @@ class LiveRun:
         return self._loop_of(build_agent(self._cls, *sizes, self._seed, self._settings, task))
 
     def _loop_of(self, agent: object) -> Loop:
-        problem, seed = self._problem, self._seed
-        world = (table_world if self._samples_table else self._stepped_world)(problem, seed)
-        return make_loop(agent, world, problem.states.size, self.budget)
+        world = self._make_world(self._problem, self._seed)
+        return make_loop(agent, world, self._problem.states.size, self.budget)
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
@@ -188,7 +196,7 @@ class LiveRun:
         self.loop, self._generators = self._loop_of(agent), GlobalRandom(self._seed)
         self._bookmark = Bookmark(self.loop, self._generators)
         self._bookmark.rebuild_sets()  # in both engines, so that they agree
-        if self._samples_table:
+        if not self.why_stepwise:
             self._compile_at(self._bookmark)
 
     def _compile(self, make_again: Callable[[], Loop], shared: list[object]) -> None:
@@ -271,3 +279,5 @@ class LiveRun:
                 'with engine="auto"'
             ) from error.__cause__
         self.why_stepwise, self.fallback = str(error), f"{name} ran as Python: {error}"
+        if isinstance(world := self.loop.world, TableWorld):  # which is written for the compiler
+            self.loop.world = SampledWorld(self._problem, world.rng)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..mdp.evaluation import best_return
+from ..mdp.ceilings import best_return
 from ..mdp.problem import Problem
 from ..mdp.table import Floats, Table
 from ..plugins.loop import Loop

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..global_random import GlobalRandom
-from ..mdp.evaluation import ceiling, expect
+from ..mdp.ceilings import ceiling
+from ..mdp.evaluation import expect
 from ..mdp.policies import Policy
 from ..mdp.problem import Problem
 from ..mdp.reading import read_policy

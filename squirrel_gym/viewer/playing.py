@@ -8,7 +8,7 @@ import numpy as np
 
 from ..maze.rules import MOVE_NAMES, MOVES
 from ..mdp.backups import Backups
-from ..mdp.evaluation import ceiling
+from ..mdp.ceilings import ceiling
 from ..mdp.problem import Problem
 from ..mdp.solving import Solution, solve
 from ..mdp.tabulation.tabulated_env import TabulatedEnv

@@ -6,7 +6,7 @@ import warnings
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import AGENTS, Plain, table_env
+from support import AGENTS, Plain, assert_engines_agree, table_env
 
 import squirrel_gym as sg
 from squirrel_gym import progress
@@ -205,3 +205,8 @@ def test_acting_on_what_reset_returns_says_to_unpack_it(name):
     agent.start_episode(0, 1)
     with pytest.raises(TypeError, match=r"unpack \(state, info\)"):
         agent.act(gym.make("FrozenLake-v1").reset())
+
+
+@pytest.mark.parametrize("env", ["FrozenLake-v1", "Taxi-v4", "SquirrelMaze-patrol-stoch-v0"])
+def test_an_unmarked_agent_samples_the_table_as_the_env_would_step(env):
+    assert_engines_agree(Plain, env, episodes=60, engine_used="stepwise")

@@ -5,9 +5,11 @@ import operator
 from types import FunctionType, MethodType
 from typing import Any
 
+from llvmlite import ir
+
 from ...plugins.fingerprint import is_well_known
 from ..boxing import convert
-from ..emitter import Emitter, Value, word_types
+from ..emitter import I64, Emitter, Value, word_types
 from ..failures import UnsupportedError
 from ..inlining import unwrap
 from ..kinds import (
@@ -45,8 +47,8 @@ _SPECIAL = {
 
 def slots(e: Emitter, place: Place, kind: Kind) -> list[Any]:
     if place not in e.attributes:
-        e.attributes[place] = [e.variable(each) for each in word_types(kind)]
-    return e.attributes[place]
+        e.attributes[place] = [e.variable(ir.ArrayType(t, e.n_lanes)) for t in word_types(kind)]
+    return [e.gep(lanes, [I64(0), e.lane], inbounds=True) for lanes in e.attributes[place]]
 
 
 def load(e: Emitter, place: Place, kind: Kind) -> Value:

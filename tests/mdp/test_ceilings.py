@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from support import custom
+
+import squirrel_gym as sg
+from squirrel_gym.mdp import ceilings
+from squirrel_gym.mdp.problem import Problem
+
+
+def certain_env(rng):
+    """Its actions have one outcome each. Rewards are costs, differences of height, or anything."""
+    size, style = 12, rng.integers(3)
+    height, ends = rng.integers(9, size=size), rng.random(size) < 0.15
+
+    def outcome(state):
+        target = (state + rng.integers(-1, 3)) % size
+        gain = height[target] - height[state] - rng.integers(2)
+        reward = [-rng.integers(1, 4), gain, rng.integers(-9, 2)][style]
+        return 1, target, reward + ends[target] * rng.integers(-20, 20), bool(ends[target])
+
+    P = [[[outcome(state)] for _ in range(3)] for state in range(size)]
+    return sg.TableEnv(P, np.repeat([0.5, 0], [2, size - 2]))
+
+
+def test_best_ways_give_the_ceiling_or_nothing(monkeypatch):
+    settle = ceilings._best_ways  # given time to settle, so that short limits are tried too
+    monkeypatch.setattr(ceilings, "_best_ways", lambda table, start, _: settle(table, start, 800))
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(300):
+        problem = Problem(env := certain_env(rng))
+        for steps in 1, 3, 6, 40:
+            values = ceilings._by_best_ways(problem.table, problem.start, steps)
+            if values is not None:
+                found += 1
+                assert values[:2].tolist() == sg.solve(env, 1, horizon=steps).values[0, :2].tolist()
+    assert 100 < found < 1100
+
+
+@pytest.mark.parametrize(
+    ("options", "ceiling"),
+    [
+        ({}, 197 * 10 + 100),
+        ({"max_episode_steps": 197}, 197 * 10),
+        ({"rewards": {"closer": -1, "away": -1, "home": -1}}, -198),
+        ({"rewards": {"closer": -1, "away": -1, "home": -5000}}, -1980),
+        ({"rewards": {"closer": 1, "away": 1, "home": 1}}, 1980),
+    ],
+)
+def test_ceilings_of_a_large_open_maze(options, ceiling):
+    rows = ["S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"]
+    env = custom(rows, **{"rewards": {"home": 100}, **options})
+    assert sg.evaluate(np.zeros(10_000, int), env).ceiling == ceiling
