@@ -50,6 +50,8 @@ class GreedyPolicy:
         return np.asarray(best_actions(self.table()), dtype)
 
     def __repr__(self) -> str:
+        if not isinstance(self.q, dict) and self.q.ndim == 3:  # only an env tells steps from rows
+            return f"<Greedy policy of a Q-table of shape {self.q.shape}>"
         n_states = len(self.q) if isinstance(self.q, dict) else math.prod(self.q.shape[:-1])
         return f"<Greedy policy of a Q-table with {n_states:,} states>"
 
@@ -97,7 +99,7 @@ def _legal(terms: Terms) -> Flags:
 
 def best_actions(q: Floats) -> NDArray[Any]:
     """The first of the best actions in each state, and action 0 in one that has no values."""
-    return np.asarray(q.argmax(axis=1))
+    return np.asarray(q.argmax(axis=-1))
 
 
 def greedy_policy(q: Any) -> GreedyPolicy:
@@ -106,10 +108,11 @@ def greedy_policy(q: Any) -> GreedyPolicy:
     It serves wherever a policy is asked for, and keeps `q` for the plots.
 
     Args:
-        q: An array `q[state, action]`, or `q[row, col, action]` for states in reading order; a
-            DataFrame; a dict from each observation to its values, as a row or a dict by action; or
-            a dict from `(observation, action)` to a value. In a state that a dict lacks, the
-            policy takes the first action, as it would for a row of zeros.
+        q: An array `q[state, action]`, or `q[row, col, action]` for states in reading order, or
+            `q[step, state, action]` for each step within the env's limit; a DataFrame; a dict from
+            each observation to its values, as a row or a dict by action; or a dict from
+            `(observation, action)` to a value. In a state that a dict lacks, the policy takes the
+            first action, as it would for a row of zeros.
 
     Returns:
         The policy. Later changes to `q` do not affect it.

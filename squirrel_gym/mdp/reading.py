@@ -102,22 +102,30 @@ def _learned(given: Any, terms: Terms) -> Policy:
     if is_agent:
         policy = within_limit(policy, *terms.shape, terms.problem.step_limit)
     elif isinstance(given, Solution) and given.horizon:
+        check_steps("the solution", given.horizon, terms.problem)
         policy = unmistakable(policy, terms.shape[1])
     rows = _rows(policy, terms)
-    has_q = isinstance(q, np.ndarray | list) and np.shape(q) == rows.shape
     gamma = getattr(given, "gamma", getattr(given, "settings", {}).get("gamma"))
     name = type(given).__name__ if is_agent else getattr(given, "agent", "the solution")
     return Policy.of_rows(
         name,
         rows,
-        q=np.array(q, np.float64) if has_q else None,
+        q=fitting_q(q, rows),
         gamma=float(gamma) if isinstance(gamma, int | float) else None,
         visits=None if is_agent else getattr(given, "visits", None),
     )
 
 
+def fitting_q(q: Any, rows: Floats) -> Floats | None:
+    """An agent's `q` may hold anything. It counts only if it has a value for each probability."""
+    fits = isinstance(q, np.ndarray | list) and np.shape(q) == rows.shape
+    return np.array(q, np.float64) if fits else None
+
+
 def _greedy(given: GreedyPolicy, terms: Terms) -> Policy:
     q, shape = given.table(terms), terms.shape
+    if q.shape != shape and not isinstance(given.q, dict) and given.q.shape[1:] == shape:
+        return _greedy_by_step(given.q, terms.problem)
     if q.shape != shape:
         advice = ". Pass q.T" if q.shape == shape[::-1] else ""
         raise ValueError(
@@ -129,6 +137,19 @@ def _greedy(given: GreedyPolicy, terms: Terms) -> Policy:
     else:
         _check_axes(given.q.shape[:-1], terms)
     return Policy.of_rows("the Q-table", as_probabilities(best_actions(q), *shape), q=q)
+
+
+def _greedy_by_step(q: Floats, problem: Problem) -> Policy:
+    check_steps("the Q-table", len(q), problem)
+    return Policy.of_rows("the Q-table", np.eye(q.shape[2])[best_actions(q)], q=q)
+
+
+def check_steps(subject: str, n_steps: int, problem: Problem) -> None:
+    if n_steps != problem.step_limit:
+        raise ValueError(
+            f"{subject} is for {n_steps:,} steps, but the step limit of {problem.name} is "
+            f"{problem.step_limit:,}"
+        )
 
 
 def _dict_lookup(given: Mapping[Any, Any], terms: Terms) -> Callable[[int], Floats]:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..envs.grids import STAY
+from ..envs.grids import STAY, Grid
 from ..maze.rules import MOVES
 from ..mdp.making import EnvLike
 from ..mdp.table import Flags, Floats
@@ -22,7 +22,7 @@ from .routes import stretch_of
 from .shapes import Moves, Shape, lay_out
 from .sources import NO_ACTION_VALUES, learned
 
-WRONG, ROUTE = "#d7191c", "#8455c9"
+WRONG, ROUTE, _STEP = "#d7191c", "#8455c9", "#7a3d00"
 _ROUTE_ALPHA = 0.5
 _MOST_ARROWS_A_SIDE, _MOST_NUMBERS_A_SIDE = 100, 30
 
@@ -37,6 +37,7 @@ def policy_map(
     layer: int | None = None,
     gamma: float | None = None,
     phase: int | None = None,
+    step: int | None = None,
 ) -> Figure:
     """Draw a policy over the map, with its values and its likeliest route. Mistakes are red.
 
@@ -49,19 +50,22 @@ def policy_map(
             is worked out from the env's table; failing that, actions are shown as numbers.
         layer: Which acorns are eaten: bit i is the i-th acorn, in reading order. By default the
             layers along the route are drawn.
-        gamma: The discount by which mistakes are judged; by default the policy's own, or 0.99.
+        gamma: The discount by which mistakes are judged; by default the policy's own. Failing
+            that it is 0.99, or 1 for a policy that counts steps.
         phase: Where the patrols stand: the steps taken, modulo their period. By default a few
             moments along the route are drawn.
+        step: For a policy that counts steps, the steps already taken. By default each cell is
+            drawn at the step when the policy is likeliest to be there or, if it never is, at the
+            first when it could be. Mistakes are judged by the steps that then remain.
 
     Returns:
         The figure.
     """
     policy, problem = learned(source, env).with_env()
     layout = lay_out(problem, shape, moves)
-    marks, grid = marks_of(source, policy, layout, gamma), layout.grid
+    marks, grid = marks_of(source, policy, layout, gamma, step), layout.grid
     title = "The policy" if policy.name == "the policy" else f"Policy of {policy.name}"
-    layers = chosen_layers(grid, marks.routes, layer, phase)
-    sheet, boards = new_boards(ax, title, grid, layers, 0.55)
+    sheet, boards = _boards(ax, title, grid, marks, layer, phase, 0.55)
     colours = _colour_scale(sheet, boards, marks.values, marks.value_label)
     for board in boards:
         values = np.where(board.acting, marks.values[board.states], np.nan)
@@ -75,11 +79,11 @@ def policy_map(
         if max(grid.shape) <= _most_marks_a_side(board):
             _draw_actions(board, marks)
         board.write(values, (0.47, 0.48), 0.21, ha="right", va="bottom")
-    entries = [*_mistakes_key(boards, marks), *_route_key(boards), *_blank_key(boards, marks)]
-    entries += scenery_key(grid)
-    sheet.legend(
-        entries, len(entries) if len(boards) > 1 else min(3, len(entries)), may_cover=False
-    )
+        _write_steps(board, marks)
+    entries = [*_mistakes_key(boards, marks), *_route_key(boards, marks)]
+    entries += [*_blank_key(boards, marks), *scenery_key(grid), *_steps_key(boards)]
+    most_columns = 2 if marks.moments else len(entries) if len(boards) > 1 else 3
+    sheet.legend(entries, min(most_columns, len(entries)), may_cover=False)
     return sheet.figure
 
 
@@ -92,6 +96,7 @@ def action_values(
     moves: Moves = None,
     layer: int | None = None,
     phase: int | None = None,
+    step: int | None = None,
 ) -> Figure:
     """Draw each cell as four triangles, one for the value of each move. The best is bold.
 
@@ -104,6 +109,7 @@ def action_values(
         moves: Each action's direction, as for `policy_map`.
         layer: Which acorns are eaten, as for `policy_map`.
         phase: Where the patrols stand, as for `policy_map`.
+        step: The steps already taken, as for `policy_map`.
 
     Returns:
         The figure.
@@ -115,24 +121,46 @@ def action_values(
             "triangles need four actions that go up, down, left and right. If these do, say which "
             "is which with moves=; otherwise use q_table"
         )
-    marks, grid = marks_of(source, policy, layout, None), layout.grid
-    q, label = policy.q, "Action value"
-    if q is None:  # a policy's own action values follow from its state values
-        if layout.model is None or np.isnan(marks.values).all():
-            raise NothingToPlot(NO_ACTION_VALUES)
-        values = np.where(np.resize(grid.final_states(), len(marks.values)), 0.0, marks.values)
-        q = layout.model.table.action_values(values, marks.gamma)
-        label += f" for gamma {marks.gamma:g}"
-    q = np.where(marks.blank[:, None] | ~np.isfinite(q), np.nan, q)
+    marks, grid = marks_of(source, policy, layout, None, step), layout.grid
+    if marks.q is None:
+        raise NothingToPlot(NO_ACTION_VALUES)
+    label = f"Action {marks.value_label.lower()}"
+    q = np.where(marks.blank[:, None] | ~np.isfinite(marks.q), np.nan, marks.q)
     title = f"Action values of {policy.name}"
-    layers = chosen_layers(grid, marks.routes, layer, phase)
-    sheet, boards = new_boards(ax, title, grid, layers, 0.9)
+    sheet, boards = _boards(ax, title, grid, marks, layer, phase, 0.9)
     colours = _colour_scale(sheet, boards, q, label)
     for board in boards:
         board.paint(np.ones((grid.n_cells, 3)), board.acting, _squirrels(board, marks))
         _draw_triangles(board, np.where(board.acting[:, None], q[board.states], np.nan), colours)
     sheet.legend([*_blank_key(boards, marks), *scenery_key(grid)], 3, may_cover=False)
     return sheet.figure
+
+
+def _boards(
+    ax: Where,
+    title: str,
+    grid: Grid,
+    marks: Marks,
+    layer: int | None,
+    phase: int | None,
+    least_cell: float,
+) -> tuple[Sheet, list[Board]]:
+    if moments := marks.moments:
+        title += f", {moments.words('cell')}"
+        if phase is None and moments.step is not None:
+            phase = moments.step % grid.states.period
+    layers = chosen_layers(grid, marks.routes, layer, phase)
+    return new_boards(ax, title, grid, layers, least_cell)
+
+
+def _write_steps(board: Board, marks: Marks) -> None:
+    if marks.moments and marks.moments.step is None:
+        is_shown = board.acting & ~marks.blank[board.states]
+        steps = np.where(is_shown, marks.moments.steps[board.states], np.nan)
+        maze = board.grid.maze
+        has_labels = maze and any(tile.reward is not None for tile, _ in maze.layout.special_cells)
+        look = {"ha": "right", "va": "top", "color": _STEP, "style": "italic", "gid": "step"}
+        board.write(steps, (0.45, -0.22 if has_labels else -0.45), 0.19, **look)
 
 
 def _colour_scale(sheet: Sheet, boards: list[Board], values: Floats, label: str) -> ScalarMappable:
@@ -156,6 +184,8 @@ def _squirrels(board: Board, marks: Marks) -> list[int]:
     """Among patrols a board shows one moment, and so where the squirrel is at that moment."""
     grid = board.grid
     routes = marks.routes if grid.states.period > 1 else []
+    if marks.moments and marks.moments.step is not None:  # the routes begin at that step
+        routes = [route[:2] for route in routes]
     stretches = (stretch_of(route, grid, board.layer, []) for route in routes)
     return [grid.cell(stretch[0]) for stretch in stretches if stretch]
 
@@ -224,14 +254,23 @@ def _mistakes_key(boards: list[Board], marks: Marks) -> list[tuple[Artist, str]]
     if marks.wrong is None:
         return [(Line2D([], [], linestyle="none"), "the optimum is unknown here")]
     if any(marks.wrong[board.states][board.acting].any() for board in boards):
-        return [(Patch(color=WRONG), f"not optimal for gamma {marks.gamma:g}")]
+        within = " in the steps left" * bool(marks.moments)
+        return [(Patch(color=WRONG), f"not optimal for gamma {marks.gamma:g}{within}")]
     return []
 
 
-def _route_key(boards: list[Board]) -> list[tuple[Artist, str]]:
+def _route_key(boards: list[Board], marks: Marks) -> list[tuple[Artist, str]]:
     if any(line.get_gid() == "route" for board in boards for line in board.axes.lines):
-        label = "likeliest route" + ", as patrols walk on" * (boards[0].grid.states.period > 1)
+        label = "likeliest route" + " from that step" * bool(marks.moments and marks.moments.step)
+        label += ", as patrols walk on" * (boards[0].grid.states.period > 1)
         return [(Line2D([], [], color=ROUTE, alpha=_ROUTE_ALPHA, linewidth=5), label)]
+    return []
+
+
+def _steps_key(boards: list[Board]) -> list[tuple[Artist, str]]:
+    if any(text.get_gid() == "step" for board in boards for text in board.axes.texts):
+        digit = Line2D([], [], color=_STEP, linestyle="none", marker="$\\mathit{7}$", mew=0.2, ms=8)
+        return [(digit, "the step (where it never goes, the earliest)")]
     return []
 
 

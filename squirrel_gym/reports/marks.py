@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..mdp.moments import Moments, moments_of
 from ..mdp.planning import policy_values
 from ..mdp.policies import Policy
 from ..mdp.solving import DEFAULT_GAMMA, Solution, solve
@@ -33,37 +34,74 @@ class Marks:
     gamma: float
     #: One from each start.
     routes: list[list[int]]
+    #: The policy's action values or, if it has none, those that it earns. None if unknown.
+    q: Floats | None
+    #: When each state is shown, if the policy counts steps.
+    moments: Moments | None
 
 
-def marks_of(source: Any, policy: Policy, layout: Layout, gamma: float | None) -> Marks:
+def marks_of(
+    source: Any, policy: Policy, layout: Layout, gamma: float | None, step: int | None
+) -> Marks:
     """`source` is what the `policy` was read from, since a Solution knows more."""
-    gamma = next(each for each in (gamma, policy.gamma, DEFAULT_GAMMA) if each is not None)
-    gamma, model, best = check_number("gamma", gamma, 0, 1), layout.model, None
-    with suppress(ValueError):  # no finite optimum
-        best = solve(model, gamma) if model else None
-    blank, why_blank = _blank_states(source, policy, layout, best)
+    model, moments = layout.model, moments_of(policy, layout.model, step)
+    # Steps are counted for the sake of the score, which has no discount.
+    usual = 1.0 if moments else DEFAULT_GAMMA
+    gamma = next(each for each in (gamma, policy.gamma, usual) if each is not None)
+    gamma, best, shown = check_number("gamma", gamma, 0, 1), None, policy
+    with suppress(ValueError):  # no finite optimum, or one too large to hold
+        best = solve(model, gamma, horizon=len(policy.rows) if moments else None) if model else None
+    if moments:
+        shown, best = moments.of_policy(policy), best and moments.of_solution(best)
+        source = moments.of_solution(source) if isinstance(source, Solution) else source
+    blank, why_blank = _blank_states(source, shown, layout, best)
+    # A state that is blank at one step may be known at the step when the route gets there.
+    routes = _routes(policy, layout, ~blank | (bool(moments) and policy.visits is None))
+    if moments and moments.step:
+        routes = [route[moments.step :] for route in routes if len(route) > moments.step + 1]
+    if moments and policy.visits is None and moments.out_of_reach.any():
+        why_blank = f"{why_blank}, or " * bool(blank.any()) + "out of reach"
+    blank = blank | moments.out_of_reach if moments else blank
 
-    weights = policy.rows / policy.rows.max(axis=1, keepdims=True)
-    values, label = np.full(len(weights), np.nan), "Value"
+    weights, q, label = shown.rows / shown.rows.max(axis=1, keepdims=True), shown.q, "Value"
     if isinstance(source, Solution):
         weights, values = np.maximum(weights, source.optimal_actions), source.values
-    elif policy.q is not None:
-        values = policy.q.max(axis=1)
-    elif model:
-        with suppress(ValueError):  # no finite total
-            values, label = policy_values(policy, model, gamma), f"Value for gamma {gamma:g}"
+    elif q is not None:
+        values = q.max(axis=1)
+    else:
+        values, q = _earned(policy, layout, gamma, moments)
+        label += f" for gamma {gamma:g}" * (q is not None)
     weights = np.where(blank[:, None] | (weights < _LEAST_WEIGHT), 0.0, weights)
     values = np.where(blank | ~np.isfinite(values), np.nan, values)
 
-    routes: list[list[int]] = []
-    most_starts = MOST_ROUTES_SHOWN if layout.grid.maze else 1  # only a maze marks several
-    if model and 0 < len(starts := starts_of(model)) <= most_starts:
-        chain, goals = model.table.following(policy.rows), goals_of(model)
-        routes = [route_to_draw(chain, start, goals, ~blank) for start in starts]
     wrong = None if best is None else (weights > 0) & ~best.optimal_actions
-    if model and best and wrong is not None and gamma == 1:
+    if model and best and wrong is not None and gamma == 1 and not moments:
         wrong |= (weights > 0) & _dawdling(model.table.following(policy.rows), wrong, best)[:, None]
-    return Marks(weights, values, label, blank, why_blank, wrong, gamma, routes)
+    return Marks(weights, values, label, blank, why_blank, wrong, gamma, routes, q, moments)
+
+
+def _routes(policy: Policy, layout: Layout, known: Flags) -> list[list[int]]:
+    model = layout.model
+    most_starts = MOST_ROUTES_SHOWN if layout.grid.maze else 1  # only a maze marks several
+    if not model or len(starts := starts_of(model)) > most_starts:
+        return []
+    return [route_to_draw(model.table, policy.rows, s, goals_of(model), known) for s in starts]
+
+
+def _earned(
+    policy: Policy, layout: Layout, gamma: float, moments: Moments | None
+) -> tuple[Floats, Floats | None]:
+    """The policy's exact values and action values; NaN and None if they are unknown."""
+    if (model := layout.model) and moments:
+        q = moments.action_values(policy.rows, model.table, gamma)
+        return (moments.pick(policy.rows) * q).sum(axis=1), q
+    if model:
+        with suppress(ValueError):  # no finite total
+            values = policy_values(policy, model, gamma)
+            is_over = np.resize(layout.grid.final_states(), len(values))
+            onward = np.where(is_over, 0.0, np.where(policy.known, values, np.nan))
+            return values, model.table.action_values(onward, gamma)
+    return np.full(len(policy.known), np.nan), None
 
 
 def _dawdling(chain: Table, wrong: Flags, best: Solution) -> Flags:

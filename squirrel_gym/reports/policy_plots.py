@@ -14,7 +14,9 @@ from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from ..envs.grids import Grid, grid_of
 from ..maze.states import States
+from ..mdp.greedy import GreedyPolicy
 from ..mdp.making import EnvLike
+from ..mdp.moments import Moments, moments_of, refuse_step
 from ..mdp.sampling import sample_episodes
 from ..mdp.table import Floats
 from ..numerals import number
@@ -25,7 +27,7 @@ from .boards import BLANK, RULING, SHADES, chosen_layers, new_boards, scenery_ke
 from .figures import COLOURS, NothingToPlot, Sheet, Where, write_values
 from .remaking import LookAlike
 from .shapes import Shape, lay_out
-from .sources import ENV_IS_LOST, NO_ACTION_VALUES, learned
+from .sources import ENV_IS_LOST, NO_ACTION_VALUES, Learned, learned
 
 _MOST_ROWS_SHOWN, _MOST_BARS = 2000, 100
 
@@ -69,7 +71,9 @@ def test_returns(
     return sheet.figure
 
 
-def q_table(source: Any, env: EnvLike | None = None, *, ax: Where = None) -> Figure:
+def q_table(
+    source: Any, env: EnvLike | None = None, *, ax: Where = None, step: int | None = None
+) -> Figure:
     """Draw every action value, as a heat map with a row for each state.
 
     Args:
@@ -77,21 +81,22 @@ def q_table(source: Any, env: EnvLike | None = None, *, ax: Where = None) -> Fig
             or a study's results.
         env: The env, if its arrows should name the actions. For results, one of its envs' labels.
         ax: The axes to draw on; by default those of a new figure.
+        step: The steps already taken, as for `policy_map`. With no env, the default is 0.
 
     Returns:
         The figure.
     """
     agent = learned(source, env, needs_env=False)
-    if agent.q is None or agent.q.ndim != 2:
-        raise NothingToPlot(NO_ACTION_VALUES)
-    (n_states, n_actions), grid = agent.q.shape, agent.problem and grid_of(agent.problem)
+    if isinstance(source, GreedyPolicy) and agent.policy is None and step is not None:
+        # With no env, only `step` tells q[step, state, action] from q[row, col, action].
+        agent = agent if isinstance(source.q, dict) else agent._replace(q=source.q)
+    q, moments = _rows_shown(agent, step)
+    (n_states, n_actions), grid = q.shape, agent.problem and grid_of(agent.problem)
     every = math.ceil(n_states / _MOST_ROWS_SHOWN)
     title = "The Q-table" if agent.name == "the Q-table" else f"Q-table of {agent.name}"
-    sheet = Sheet(ax, title, (6.4, 4.6))
+    sheet = Sheet(ax, f"{title}, {moments.words('state')}" if moments else title, (6.4, 4.6))
     axes, extent = sheet.axes, (-0.5, n_actions - 0.5, n_states - 0.5, -0.5)
-    image = axes.imshow(
-        agent.q[::every], "YlGnBu", aspect="auto", interpolation="nearest", extent=extent
-    )
+    image = axes.imshow(q[::every], "YlGnBu", aspect="auto", interpolation="nearest", extent=extent)
     sheet.colour_bar(image, "Action value")
     axes.set(xlabel="Action", ylabel="State" if every == 1 else f"State (one in {every} shown)")
     for axis in (axes.xaxis, axes.yaxis):
@@ -100,7 +105,22 @@ def q_table(source: Any, env: EnvLike | None = None, *, ax: Where = None) -> Fig
         axes.set_xticks(range(n_actions), [f"{a} {grid.arrow(a)}" for a in range(n_actions)])
     if n_states <= 20 and n_actions <= 6:
         write_values(axes, image, 8)
+    if n_states <= 20 and moments and moments.step is None:
+        when = np.where(moments.out_of_reach, "", np.char.mod(" (step %d)", moments.steps))
+        axes.set_yticks(range(n_states), [f"{state}{each}" for state, each in enumerate(when)])
     return sheet.figure
+
+
+def _rows_shown(agent: Learned, step: int | None) -> tuple[Floats, Moments | None]:
+    """A row of action values for each state, and the steps that they are taken from."""
+    if agent.q is None or agent.q.ndim not in (2, 3):
+        raise NothingToPlot(NO_ACTION_VALUES)
+    if agent.q.ndim == 2:
+        refuse_step(step)
+        return agent.q, None
+    moments = agent.policy and moments_of(agent.policy, agent.problem, step)
+    moments = moments or Moments.at(0 if step is None else step, *agent.q.shape[:2])
+    return np.where(moments.out_of_reach[:, None], np.nan, moments.pick(agent.q)), moments
 
 
 def state_visits(

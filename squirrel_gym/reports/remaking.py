@@ -10,6 +10,7 @@ from ..mdp.env_classes import is_known
 from ..mdp.evaluation import evaluate
 from ..mdp.making import as_problem, make_env
 from ..mdp.problem import Problem
+from ..mdp.reading import read_policy
 from ..studies.samples import Sample
 
 
@@ -31,7 +32,9 @@ def remade_env(sample: Sample, policy: NDArray[Any]) -> Problem | None:
             problem = started
     except ValueError:
         return None
-    if problem.states.size != len(policy):
+    try:
+        read_policy(policy, problem)
+    except ValueError:  # it is for another number of states
         return None
     has_its_wrappers = facts["wrappers"] == [kind.__name__ for kind in problem.wrappers]
     is_same = has_its_wrappers and _scores_as_stored(problem, sample, policy)

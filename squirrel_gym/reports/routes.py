@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ..envs.grids import Grid, Layer
-from ..mdp.table import Flags, Integers, Table
+from ..mdp.table import Flags, Floats, Integers, Table
 
 _MOST_LAYERS_SHOWN = MOST_ROUTES_SHOWN = 6
 _MOST_STATES_SEARCHED = 50_000
@@ -36,7 +38,8 @@ def likeliest_route(table: Table, policy: Integers, state: int, patient: bool = 
     rewards: list[float] = []
     while state not in seen:
         seen[state] = len(seen)
-        arrivals = sorted(_arrivals(table, state * table.n_actions + policy[state]), reverse=True)
+        row = np.eye(1, table.n_actions, policy[state])[0]
+        arrivals = sorted(_arrivals(table, state, row), reverse=True)
         moves = [each for each in arrivals if each.state != state or each.terminated]
         best, *others = moves if patient and moves else arrivals
         rewards.append(best.mean_reward)
@@ -48,37 +51,60 @@ def likeliest_route(table: Table, policy: Integers, state: int, patient: bool = 
     return Route(list(seen), rewards, seen[state])
 
 
-def route_to_draw(chain: Table, start: int, goals: Flags | None, known: Flags) -> list[int]:
-    """The states along the likeliest steps of a policy's `chain`, the last one included.
+def route_to_draw(
+    table: Table, rows: Floats, start: int, goals: Flags | None, known: Flags
+) -> list[int]:
+    """The states along the likeliest steps of a policy's `rows`, the last one included.
 
     Where steps tie, as on a slippery lake, it takes the shortest way to a goal, or else to an
     ending. With neither, it goes as far as it can. It stops in a state that is not `known`.
+    If the policy counts steps, the route has a state for each, even where it waits.
     """
+    n_states, counts_steps = table.n_states, rows.ndim == 3
+
+    def onward(node: int) -> list[_Arrival]:
+        """A node is a state at a step. The step stays 0 if it makes no difference."""
+        step, state = divmod(node, n_states)
+        if not known[state] or (counts_steps and step == len(rows)):
+            return []
+        arrivals = list(_arrivals(table, state, rows[step, state] if counts_steps else rows[state]))
+        likeliest = _likeliest_steps(arrivals, state)
+        if not counts_steps:
+            return likeliest
+        likeliest = likeliest or [max(arrivals)]
+        return [each._replace(state=(step + 1) * n_states + each.state) for each in likeliest]
+
+    nodes = _search(start, onward, lambda node: goals is None or bool(goals[node % n_states]))
+    return [node % n_states for node in nodes]
+
+
+def _search(
+    start: int, onward: Callable[[int], list[_Arrival]], is_goal: Callable[[int], bool]
+) -> list[int]:
     came_from: dict[int, int | None] = {start: None}
     waiting, endings = deque([start]), []
 
-    def way_to(state: int | None) -> list[int]:
-        states = []
-        while state is not None:
-            states.append(state)
-            state = came_from[state]
-        return states[::-1]
+    def way_to(node: int | None) -> list[int]:
+        nodes = []
+        while node is not None:
+            nodes.append(node)
+            node = came_from[node]
+        return nodes[::-1]
 
     while waiting and len(came_from) < _MOST_STATES_SEARCHED:
-        state = waiting.popleft()
-        for step in _likeliest_steps(chain, state) if known[state] else ():
-            if step.terminated and (goals is None or goals[step.state]):
-                return [*way_to(state), step.state]
+        node = waiting.popleft()
+        for step in onward(node):
+            if step.terminated and is_goal(step.state):
+                return [*way_to(node), step.state]
             if step.terminated:
-                endings.append((state, step.state))
+                endings.append((node, step.state))
             elif step.state not in came_from:
-                came_from[step.state] = state
+                came_from[step.state] = node
                 waiting.append(step.state)
     if endings:
         return [*way_to(endings[0][0]), endings[0][1]]
     route = way_to(last := next(reversed(came_from)))
-    onward = _likeliest_steps(chain, last) if known[last] else []
-    return route + [step.state for step in onward if step.state in route][:1]  # closes a loop
+    return route + [step.state for step in onward(last) if step.state in route][:1]  # closes a loop
 
 
 def layers_of(routes: list[list[int]], grid: Grid, phase: int | None = None) -> list[Layer]:
@@ -112,21 +138,22 @@ def stretch_of(route: list[int], grid: Grid, layer: Layer, shown: list[Layer]) -
     return states[first : last + 1]
 
 
-def _likeliest_steps(chain: Table, state: int) -> list[_Arrival]:
-    arrivals = list(_arrivals(chain, state))
+def _likeliest_steps(arrivals: list[_Arrival], state: int) -> list[_Arrival]:
     steps = [each for each in arrivals if each.state != state]
     staying = sum(each.chance for each in arrivals if each.state == state)
     least = max([_LEAST_SHARE_OF_STAYING * staying, *(each.chance for each in steps)])
     return [each for each in steps if each.chance >= least * (1 - 1e-5)]
 
 
-def _arrivals(table: Table, pair: int) -> Iterator[_Arrival]:
+def _arrivals(table: Table, state: int, row: Floats) -> Iterator[_Arrival]:
     """Outcomes that lead to one place count as one, whether or not the table lists them apart."""
     ways: dict[tuple[int, bool], list[tuple[float, float]]] = defaultdict(list)
-    for way in range(table.offsets[pair], table.offsets[pair + 1]):
-        if chance := table.probability.item(way):
-            place = table.next_state.item(way), table.terminated.item(way)
-            ways[place].append((chance, table.reward.item(way)))
+    for action in np.flatnonzero(row).tolist():
+        pair = state * table.n_actions + action
+        for way in range(table.offsets[pair], table.offsets[pair + 1]):
+            if chance := row.item(action) * table.probability.item(way):
+                place = table.next_state.item(way), table.terminated.item(way)
+                ways[place].append((chance, table.reward.item(way)))
     for place, outcomes in ways.items():
         total = sum(chance for chance, _ in outcomes)
         yield _Arrival(total, *place, sum(chance / total * reward for chance, reward in outcomes))

@@ -10,7 +10,7 @@ from ..mdp.greedy import GreedyPolicy
 from ..mdp.making import EnvLike, as_problem, reset_options_of
 from ..mdp.policies import Policy
 from ..mdp.problem import Problem
-from ..mdp.reading import own_env, read_policy
+from ..mdp.reading import fitting_q, own_env, read_policy
 from ..mdp.solution import Solution
 from ..studies.results import Results
 from ..training.runs import Run
@@ -79,23 +79,33 @@ def learned(source: Any, env: EnvLike | None, needs_env: bool = True) -> Learned
 
 def _without_env(source: Any) -> Learned:
     if isinstance(source, Run):
-        return Learned(source.agent, source.q, source.visits)
+        return Learned(source.agent, _stored_q(source.q, source.policy), source.visits)
     if isinstance(source, GreedyPolicy):
         return Learned("the Q-table", source.table(), None)
     name = "the solution" if isinstance(source, Solution) else type(source).__name__
     q: Any = getattr(source, "q", None)
-    return Learned(name, np.asarray(q, np.float64) if np.ndim(q) == 2 else None, None)
+    if np.ndim(q) == 3:
+        policy = getattr(source, "policy", None)
+        q = _stored_q(q, policy() if callable(policy) else policy)
+    return Learned(name, np.asarray(q, np.float64) if np.ndim(q) in (2, 3) else None, None)
+
+
+def _stored_q(q: Any, policy: Any) -> Any:
+    """A third axis is that of the step only if the policy has it too."""
+    return None if np.ndim(q) == 3 and np.shape(q)[:2] != np.shape(policy)[:2] else q
 
 
 def _example(results: Results, env: str) -> Learned:
     sample, arrays = results.examples.get(env, (None, {}))
     if sample is None or not arrays:
         raise NothingToPlot("no run finished")
-    name, q, visits = f"one run of {sample.name}", arrays.get("q"), arrays.get("visits")
+    name, visits = f"one run of {sample.name}", arrays.get("visits")
+    q = _stored_q(arrays.get("q"), arrays["policy"])
     problem, policy = sample.setup.env.problem or remade_env(sample, arrays["policy"]), None
     if problem:
         gamma = sample.setup.all_settings.get("gamma")
         gamma = gamma if isinstance(gamma, int | float) else None
         policy = read_policy(arrays["policy"], problem)
+        q = fitting_q(q, policy.rows)
         policy = replace(policy, name=name, q=q, visits=visits, gamma=gamma)
     return Learned(name, q, visits, policy, problem, arrays.get("test_returns"))

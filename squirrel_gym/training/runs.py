@@ -140,6 +140,8 @@ class Run(Shown):
             "return": f"{first} in the first {tenth:,} episodes and {last} in the last, exploring",
             "settings": ", ".join(f"{name}={value!s:.40}" for name, value in settings) or "none",
         }
+        if self.counts_steps:
+            facts["policy"] = f"one for each of {len(self.policy):,} steps"
         return Overview(f"Run of {self.agent} on {self.env_name}, seed {self.seed}", facts)
 
     def make_env(self, **changes: Any) -> Env:

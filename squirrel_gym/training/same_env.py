@@ -38,7 +38,7 @@ def check_given(run: "Run", problem: Problem, any_step_limit: bool = False) -> N
     """Warn if an env that the user chose is not the run's, and raise if the run cannot fit it."""
     trained = run.env_name
     sizes = problem.states.size, problem.actions.size
-    if run.policy.shape not in (sizes[:1], sizes):
+    if run.policy.shape[run.counts_steps :] not in (sizes[:1], sizes):
         raise ValueError(
             f"the run was trained on {trained}, and its policy of shape {run.policy.shape} does "
             f"not fit the {sizes[0]:,} states and {sizes[1]} actions of {problem.name}"

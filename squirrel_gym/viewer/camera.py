@@ -99,9 +99,10 @@ def _drawing_layer(env: trust.Env) -> trust.Env | None:
 
 def _refusal(env: trust.Env) -> CannotDrawError:
     name = trust.name_of(env)
-    if type(env.unwrapped) in (TableEnv, TabulatedEnv):
+    if isinstance(env.unwrapped, TableEnv) and _drawing_layer(env) is None:
         return CannotDrawError(
-            f"{name} is only a table, which draws nothing. Name an env that draws, as env or --env"
+            f"{name} is only a table, which draws nothing. Name an env that draws, as env or "
+            "--env; or see sg.rollout(policy, env).states, sg.plots.q_table or sg.plots.policy_map"
         )
     return CannotDrawError(
         f"{name} cannot be shown: it takes no render_mode, or its render() gives nothing. Give it "

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..global_random import GlobalRandom
 from ..mdp.evaluation import ceiling, expect
+from ..mdp.moments import moments_of
 from ..mdp.policies import Policy
 from ..mdp.problem import Problem
 from ..mdp.reading import read_policy
@@ -86,6 +87,11 @@ class LearningPlayback(Playback):
         if not self._problem.why_stepped:
             score, best = expect(policy.rows, self._problem).mean_return, ceiling(self._problem)
             self.status.append(f"greedy return {number(score)}, ceiling {number(best)}")
+        if policy.counts_steps and not self._pauses:
+            self.status.append("the arrows follow the step")
+        elif moments := moments_of(policy, self._problem):  # step 0 would hide most of the learning
+            self._arrows = Overlay(self.stage.grid, moments.of_policy(policy), moments.out_of_reach)
+            self.status.append(moments.words("cell"))
 
     def _caption(self) -> tuple[str, str]:
         if self._pauses:

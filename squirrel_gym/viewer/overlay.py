@@ -4,6 +4,7 @@ import numpy as np
 
 from ..envs.grids import Grid, Layer
 from ..mdp.policies import Policy
+from ..mdp.table import Flags
 from ..render.canvas import pygame, write
 from ..render.sprites import INK, SMALLEST_PICTURE, sprite
 
@@ -13,35 +14,41 @@ _SMALLEST_CELL_WITH_VALUE = 40
 class Overlay:
     """Values stand in a strip at the top of each cell, and arrows in the rest of it."""
 
-    def __init__(self, grid: Grid, policy: Policy) -> None:
-        self._grid, self._rows, self._q = grid, policy.rows, policy.q
-        self._shown = policy.known.copy()
+    def __init__(self, grid: Grid, policy: Policy, hidden: Flags | None = None) -> None:
+        self._grid, self._policy, self._shown = grid, policy, policy.known.copy()
+        if hidden is not None:
+            self._shown &= ~hidden
         if policy.visits is not None:
             self._shown &= policy.visits.reshape(len(self._shown), -1).any(axis=1)
-        if policy.q is not None:
-            self._shown &= ~np.isnan(policy.q).all(axis=1)
-        self._drawn: dict[tuple[Layer, int | None], pygame.Surface] = {}
+        self._drawn: dict[tuple[Layer, int, int | None], pygame.Surface] = {}
 
-    def picture(self, size: tuple[int, int], layer: Layer, slip_cell: int | None) -> pygame.Surface:
-        """The arrows for one layer. `slip_cell` is left to the arrows of the slip."""
-        if (key := (layer, slip_cell)) not in self._drawn:
-            grid, surface = self._grid, pygame.Surface(size, pygame.SRCALPHA)
-            shown = grid.acting_cells(layer) & self._shown[grid.layer_states(layer)]
-            for cell in np.flatnonzero(shown).tolist():
-                place = cell_on(surface.get_rect(), grid, cell)
-                self._draw_cell(surface, place, grid.states.encode(cell, *layer), cell != slip_cell)
-            self._drawn = {key: surface}
+    def picture(
+        self, size: tuple[int, int], layer: Layer, step: int, slip_cell: int | None
+    ) -> pygame.Surface:
+        """The arrows for one layer and step. `slip_cell` is left to the arrows of the slip."""
+        policy = self._policy
+        if (key := (layer, step * policy.counts_steps, slip_cell)) not in self._drawn:
+            self._drawn = {key: pygame.Surface(size, pygame.SRCALPHA)}
+            if not policy.counts_steps or step < len(policy.rows):  # at the limit, nothing is left
+                self._draw(self._drawn[key], policy.at(step), layer, slip_cell)
         return self._drawn[key]
 
-    def _draw_cell(
-        self, surface: pygame.Surface, place: pygame.Rect, state: int, with_arrows: bool
+    def _draw(
+        self, surface: pygame.Surface, policy: Policy, layer: Layer, slip_cell: int | None
     ) -> None:
-        if self._q is not None and min(place.size) >= _SMALLEST_CELL_WITH_VALUE:
-            strip = _draw_value(surface, place, float(np.nanmax(self._q[state])))
-            place = pygame.Rect(place.x, place.y + strip, place.w, place.h - strip)
-        chances = self._rows[state]
-        for action in np.flatnonzero(chances == chances.max()) if with_arrows else ():
-            draw_arrow(surface, place, self._grid.moves[action], "policy")
+        grid, states = self._grid, self._grid.layer_states(layer)
+        rows, q = policy.rows[states], None if policy.q is None else policy.q[states]
+        shown = grid.acting_cells(layer) & self._shown[states]
+        if q is not None:
+            shown &= ~np.isnan(q).all(axis=1)
+        for cell in np.flatnonzero(shown).tolist():
+            place = cell_on(surface.get_rect(), grid, cell)
+            if q is not None and min(place.size) >= _SMALLEST_CELL_WITH_VALUE:
+                strip = _draw_value(surface, place, float(np.nanmax(q[cell])))
+                place = pygame.Rect(place.x, place.y + strip, place.w, place.h - strip)
+            chances = rows[cell]
+            for action in np.flatnonzero(chances == chances.max()) if cell != slip_cell else ():
+                draw_arrow(surface, place, grid.moves[action], "policy")
 
 
 def cell_on(board: pygame.Rect, grid: Grid, state: int) -> pygame.Rect:

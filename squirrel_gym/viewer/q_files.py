@@ -9,6 +9,7 @@ import numpy as np
 from ..files import FilePath, read_text
 from ..mdp.making import EnvLike, as_problem
 from ..mdp.problem import Problem
+from ..mdp.reading import check_steps
 from ..mdp.table import Floats
 from ..mdp.terms import Terms
 
@@ -22,11 +23,13 @@ def load_q(path: FilePath, env: EnvLike) -> Floats:
 
     Args:
         path: A file from `np.save`, `np.savetxt` or pandas's `to_csv`, with a row for each state
-            and a column for each action. A header row and an index column are optional.
+            and a column for each action. A header row and an index column are optional. A `.npy`
+            file may hold one such table for each step within the env's limit.
         env: The env that it is for. Its size tells a header or an index from the values.
 
     Returns:
-        The array `q[state, action]`, in order even if the file's index or header was not.
+        The array `q[state, action]`, in order even if the file's index or header was not; or
+        `q[step, state, action]`.
 
     Raises:
         ValueError: If the file does not fit the env, or could be read in two ways.
@@ -62,7 +65,10 @@ def _read_npy(path: FilePath, problem: Problem) -> Floats:
         ) from None
     if q.dtype.kind not in "iuf":
         raise ValueError(f"it holds {q.dtype}, not real numbers")
-    if q.shape != (problem.states.size, problem.actions.size):
+    sizes = problem.states.size, problem.actions.size
+    if q.shape[1:] == sizes:
+        check_steps("it", len(q), problem)
+    elif q.shape != sizes:
         raise _misfit(q.shape, problem)
     return np.asarray(q, np.float64)
 

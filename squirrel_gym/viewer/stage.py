@@ -57,7 +57,7 @@ class Stage:
             caption = [f"step {self.walk.steps}, return {self.walk.total:g}", *caption]
             if overlay:
                 surface_of(picture).blit(
-                    overlay.picture(self._board.size, Layer(), None), self._board
+                    overlay.picture(self._board.size, Layer(), self.walk.steps, None), self._board
                 )
         else:
             picture = self._maze_picture(self._maze, progress, overlay)
@@ -93,7 +93,8 @@ class Stage:
             grid, surface = self.grid, surface_of(picture)
             layer = grid.layer_of(scene.state if progress >= 1 else scene.previous)
             slip_cell = grid.cell(scene.previous) if painter.shows_slip(scene) else None
-            surface.blit(overlay.picture(self._board.size, layer, slip_cell), self._board)
+            step = scene.steps - (progress < 1)
+            surface.blit(overlay.picture(self._board.size, layer, step, slip_cell), self._board)
             painter.draw_slip(surface, scene)
         return picture
 
