@@ -1,12 +1,10 @@
 """Frames as a GIF."""
 
-import io
 from collections.abc import Iterable, Iterator
-
-from PIL import Image, ImageOps
 
 from ..render.canvas import Frame
 from ..render.painter import BAR_COLOUR
+from .gif_file import GifFile
 from .stage import Stage
 
 #: Each frame, with the seconds for which it is shown.
@@ -30,25 +28,12 @@ def moments_of_step(stage: Stage, speed: float) -> Iterator[tuple[float, float]]
 
 
 def encode(film: Film) -> bytes:
-    images, durations, palette = [], [], None
-    for frame, hundredths in _in_gif_time(film):
-        image = Image.fromarray(frame)
-        # One palette for all frames is quicker, and lets Pillow store only what has changed.
-        palette = palette or _palette(image)
-        images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
-        durations.append(10 * hundredths)
-    width, height = map(max, zip(*(image.size for image in images), strict=True))
-    for index, image in enumerate(images):
-        if image.size != (width, height):  # text can grow and shrink
-            border = 0, 0, width - image.width, height - image.height
-            padded = ImageOps.expand(image.convert("RGB"), border, BAR_COLOUR)
-            images[index] = padded.quantize(palette=palette, dither=Image.Dither.NONE)
-    file = io.BytesIO()
-    first, *rest = images
-    first.save(
-        file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False
-    )
-    return file.getvalue()
+    frames = _in_gif_time(film)
+    first, hundredths = next(frames)
+    file = GifFile(first, hundredths, BAR_COLOUR)
+    for frame, hundredths in frames:
+        file.add(frame, hundredths)
+    return file.to_bytes()
 
 
 def _in_gif_time(film: Film) -> Iterator[tuple[Frame, int]]:
@@ -59,12 +44,3 @@ def _in_gif_time(film: Film) -> Iterator[tuple[Frame, int]]:
         if (hundredths := round(owed)) >= _SHORTEST_FRAME:
             owed -= hundredths
             yield frame, hundredths
-
-
-def _palette(first: Image.Image) -> Image.Image:
-    """The first frame's colours, and a coarse colour cube for whatever appears later."""
-    levels = (30, 110, 190, 255)
-    cube = [part for r in levels for g in levels for b in levels for part in (r, g, b)]
-    image = first.quantize(192, Image.Quantize.FASTOCTREE)
-    image.putpalette([*(image.getpalette() or [])[: 192 * 3], *cube])
-    return image

@@ -7,7 +7,7 @@ from ..validation import check_number
 from .walk import Walk
 
 DEFAULT_SPEED, MIN_SPEED, MAX_SPEED = 3.0, 0.25, 64.0
-#: Every frame of a GIF stays in memory until the last is drawn.
+#: More would make a GIF slow to draw, and too long to watch.
 MOST_GIF_FRAMES = 1200
 
 
