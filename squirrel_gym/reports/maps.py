@@ -270,7 +270,7 @@ def _route_key(boards: list[Board], marks: Marks) -> list[tuple[Artist, str]]:
 def _steps_key(boards: list[Board]) -> list[tuple[Artist, str]]:
     if any(text.get_gid() == "step" for board in boards for text in board.axes.texts):
         digit = Line2D([], [], color=_STEP, linestyle="none", marker="$\\mathit{7}$", mew=0.2, ms=8)
-        return [(digit, "the step (where it never goes, the earliest)")]
+        return [(digit, "step (off its path, the earliest)")]
     return []
 
 
