@@ -56,6 +56,12 @@ def test_the_plan_for_the_lake_earns_its_known_ceiling():
     assert score.exact and score.success_rate == pytest.approx(0.744190, abs=1e-6)
 
 
+def test_a_plan_does_not_dawdle():
+    plan, hasty = sg.solve("SquirrelMaze-v0", 1, horizon=20), sg.solve("SquirrelMaze-v0", 0.999)
+    scores = [sg.evaluate(each, "SquirrelMaze-v0") for each in (plan, hasty)]
+    assert scores[0] == scores[1] and scores[0].mean_length < 20
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_no_policy_beats_the_plan(seed):
     env, P = random_env(seed, 3)
