@@ -1,16 +1,31 @@
-"""Print every agent's default result on every built-in and toy-text env, as Markdown."""
+"""Print a stored leaderboard as the manual's Markdown tables.
+
+squirrel-gym leaderboard --seeds 20 --out results/leaderboard
+python benchmarks/baselines.py results/leaderboard
+"""
+
+import sys
 
 import squirrel_gym as sg
-from squirrel_gym.envs.registration import ENV_IDS
 from squirrel_gym.numerals import number
+from squirrel_gym.studies.overall import ranking_table
 
-LARGE_LAKE = {"id": "FrozenLake-v1", "label": "FrozenLake-v1, 8x8", "args": {"map_name": "8x8"}}
-ENVS = [*ENV_IDS, "FrozenLake-v1", LARGE_LAKE, "CliffWalking-v1", "Taxi-v4"]
 
-agents = sg.available_agents()
-summary = sg.compare(agents, ENVS, seeds=20, checkpoints=0).summary
-print(f"| Env | Ceiling | {' | '.join(agents)} |\n|{'---|' * (len(agents) + 2)}")
-for first in range(0, len(summary), len(agents)):
-    row = summary[first : first + len(agents)]
-    cells = [row[0]["ceiling"], *(each["mean_return"] for each in row)]
-    print(f"| {row[0]['env']} | {' | '.join(map(number, cells))} |")
+def print_table(headings, *rows):
+    print(f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
+    print("".join(f"| {' | '.join(row)} |\n" for row in rows))
+
+
+def by_agent(name):
+    cells = {(row["agent"], row["env"]): number(row[name]) for row in results.summary}
+    agents = [row["agent"] for row in results.overall]
+    return [[agent, *(cells[agent, env] for env in results.scales)] for agent in agents]
+
+
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+results = sg.load(sys.argv[1])
+ceilings = ["*Ceiling*", *(number(scale.ceiling) for scale in results.scales.values())]
+print_table(*ranking_table(results.overall))
+print_table(["Return", *results.scales], ceilings, *by_agent("mean_return"))
+print_table(["Regret", *results.scales], *by_agent("regret"))

@@ -3,8 +3,9 @@
 import itertools
 
 import numpy as np
+from scipy.stats import trim_mean
 
-from squirrel_gym.studies import statistics
+from squirrel_gym.studies import bootstrap, statistics
 
 SEEDS, STUDIES = (3, 5, 10, 30), 20_000
 LOW, HIGH = -30.0, 210.0
@@ -91,3 +92,49 @@ heading("Any false verdict among equal agents")
 for agents in (2, 5):
     row(f"{agents} agents, normal", false_verdicts(normal, agents))
     row(f"{agents} agents, two values, 50% high", false_verdicts(two_valued(0.5), agents))
+
+
+def scores_about(centre, spread):
+    return lambda shape: centre + spread * normal(shape)
+
+
+def short_of_ceiling(mean_gap):
+    return lambda shape: 1 - rng.exponential(mean_gap, shape)
+
+
+def solved(chance, otherwise=0.0, noise=0.0):
+    def draw(shape):
+        return np.where(rng.random(shape) < chance, 1, otherwise) - noise * abs(normal(shape))
+
+    return draw
+
+
+def across_envs(envs):
+    """Our interval's coverage, and then that of the plain percentile bootstrap."""
+    truth = trim_mean(np.concatenate([draw(1_000_000) for draw in envs]), 0.25)
+    cells = []
+    for n in SEEDS:
+        studies = np.stack([draw((STUDIES // 10, n)) for draw in envs], axis=1)
+        estimates = [*map(bootstrap.stratified_iqm, studies)]
+        plain = [
+            statistics.Estimate(each.value, each.interval and bootstrap.percentile_interval(study))
+            for each, study in zip(estimates, studies, strict=True)
+        ]
+        cells.append(f"{coverage(estimates, truth)} / {coverage(plain, truth).split()[0]}")
+    return cells
+
+
+heading("Overall: ours / plain")
+for label, envs in {
+    "2 envs, normal": [scores_about(0.5, 0.1)] * 2,
+    "3 envs, normal, far apart": [scores_about(centre, 0.05) for centre in (0.2, 0.5, 0.8)],
+    "3 envs, of which one varies": [solved(1), solved(0), scores_about(0.5, 0.15)],
+    "4 envs, skewed below the ceiling": [*map(short_of_ceiling, (0.01, 0.05, 0.1, 0.3))],
+    "4 envs, solved by 30 to 90% of seeds": [*map(solved, (0.3, 0.5, 0.7, 0.9))],
+    "3 envs, solved by 70%, plus noise": [solved(0.7, noise=0.02)] * 3,
+    "8 envs of all these kinds": [
+        *map(short_of_ceiling, (0.01, 0.03, 0.2)),
+        *(solved(1), solved(0.6, 0.8), solved(0.5), solved(0.2), scores_about(0.8, 0.05)),
+    ],
+}.items():
+    row(label, across_envs(envs))

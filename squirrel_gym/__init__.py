@@ -14,6 +14,7 @@ __version__ = VERSION
 _MODULES = {
     "envs.wrappers": ("AvoidRevisits", "GridObservation"),
     "experiments": ("compare", "report", "study"),
+    "leaderboards": ("leaderboard",),
     "loading": ("load",),
     "checks.agents": ("AgentCheckError", "check_agent"),
     "checks.envs": ("EnvCheckError", "check_env"),
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from .kit.schedules import Schedule as Schedule
     from .kit.schedules import ScheduleLike as ScheduleLike
     from .kit.value_agent import ValueAgent as ValueAgent
+    from .leaderboards import leaderboard as leaderboard
     from .loading import load as load
     from .maze.generator import generate_maze as generate_maze
     from .maze.layout import MazeError as MazeError

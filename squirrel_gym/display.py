@@ -15,6 +15,8 @@ class Overview(NamedTuple):
     #: A table: its headings, then the first of its `n_rows` rows.
     table: Sequence[Sequence[str]] = ()
     n_rows: int = 0
+    #: A table with a title of its own, which is shown first.
+    lead: "Overview | None" = None
 
     @property
     def remark(self) -> str:
@@ -35,16 +37,17 @@ class Shown:
     def __repr__(self) -> str:
         overview = self._overview()
         lines = [*aligned(list(overview.facts.items())), *aligned(overview.table), overview.remark]
+        if lead := overview.lead:
+            lines = [lead.title, *aligned(lead.table), lead.remark, "By env", *lines]
         return "\n  ".join([overview.title, *filter(None, lines)])
 
     def _repr_html_(self) -> str:
         overview = self._overview()
         facts = "".join(_row(fact, ("th", "td")) for fact in overview.facts.items())
-        rows = "".join(
-            _row(row, ["td" if number else "th"] * len(row))
-            for number, row in enumerate(overview.table)
-        )
-        tables = "".join(f"<table>{each}</table>" for each in (facts, rows) if each)
+        tables = "".join(f"<table>{each}</table>" for each in (facts, _rows(overview)) if each)
+        if lead := overview.lead:
+            first = f"<p>{escape(lead.title)}</p><table>{_rows(lead)}</table>{lead.remark}"
+            tables = f"{first}<p>By env</p>{tables}"
         if picture := self._picture():
             tables += f'<img src="data:image/png;base64,{base64.b64encode(picture).decode()}">'
         # These classes keep a notebook from reading a user's dollar signs as mathematics.
@@ -83,6 +86,11 @@ def _as_html(timer: Any) -> str | None:
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _rows(overview: Overview) -> str:
+    rows = enumerate(overview.table)
+    return "".join(_row(row, ["td" if number else "th"] * len(row)) for number, row in rows)
 
 
 def _row(cells: Iterable[str], tags: Iterable[str]) -> str:

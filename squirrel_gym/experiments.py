@@ -11,13 +11,14 @@ from typing import Any
 
 from .files import FilePath
 from .mdp.trust import Env
-from .plugins.budget import DEFAULT_EPISODES
+from .plugins.budget import Budget
 from .plugins.contract import merge_settings
 from .plugins.discovery import AgentLike
 from .studies.imports import forgetting_imports
 from .studies.plan import Plan
 from .studies.pools import PoolClosedError, open_pool
 from .studies.reading import read_store, record_last_report
+from .studies.records import budget_facts
 from .studies.results import Results
 from .studies.runner import run_plan
 from .studies.spec import DEFAULT_SEEDS, make_plan, read_plan, setting_names
@@ -34,7 +35,8 @@ def compare(
     envs: str | Env | Sequence[str | Env | Mapping[str, Any]] = DEFAULT_ENVS,
     *,
     seeds: int | Sequence[int] = DEFAULT_SEEDS,
-    episodes: int = DEFAULT_EPISODES,
+    episodes: int | None = None,
+    total_steps: int | None = None,
     checkpoints: int = DEFAULT_CHECKPOINTS,
     engine: str = "auto",
     out: FilePath | None = None,
@@ -52,7 +54,9 @@ def compare(
         envs: Ids, `file.py:Class`, instances, or dicts that have one of those as `id`, with any of
             `label`, `args`, `step_limit`, `reset_options`, `tabulate`, `reveal` and `ignore`.
         seeds: A count, for seeds from 0, or a list.
-        episodes: Episodes of each run.
+        episodes: Episodes of each run; 10,000 unless `total_steps` is given.
+        total_steps: Steps of each run, in place of episodes. If an agent has a setting of this
+            name, it is that setting, unless `settings` has it too.
         checkpoints: How many times the greedy policy is scored in a run.
         engine: "auto", "stepwise", or "compiled", which raises if a run cannot be compiled.
         out, workers, scheduler, executor, progress: As for `study`.
@@ -62,14 +66,22 @@ def compare(
 
     Returns:
         Every run's row, and the statistics.
+
+    Example:
+        >>> results = compare("random", "FrozenLake-v1", seeds=2, total_steps=50)
+        >>> [row["steps"] for row in results.rows]
+        [50, 50]
     """
+    settings = merge_settings(settings, more_settings, lambda: setting_names(agents))
+    if total_steps is not None and "total_steps" in setting_names(agents) - settings.keys():
+        settings["total_steps"], total_steps = total_steps, None
     spec = {
         "title": "Comparison",
         "agents": agents,
         "envs": envs,
-        "settings": merge_settings(settings, more_settings, lambda: setting_names(agents)),
+        "settings": settings,
         "seeds": seeds,
-        "episodes": episodes,
+        **budget_facts(Budget.of(episodes, total_steps)),
         "checkpoints": checkpoints,
         "engine": engine,
     }
@@ -83,6 +95,7 @@ def study(
     out: FilePath | None = None,
     *,
     engine: str | None = None,
+    total_steps: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     executor: Executor | None = None,
@@ -95,6 +108,7 @@ def study(
         out: A folder. Results are stored there as they finish, running again resumes, and a report
             is written.
         engine: Takes the place of the study's own `engine`.
+        total_steps: Takes the place of the study's own `episodes` or `total_steps`.
         workers: How many processes to use; by default, one a core.
         scheduler: The address of a Dask cluster to run on instead.
         executor: An executor of your own to run on instead.
@@ -105,8 +119,11 @@ def study(
         Python, are also reported in a TrainingWarning.
     """
     path = None if out is None else Path(out, FILE_NAME)
+    overrides: dict[str, Any] = {} if engine is None else {"engine": engine}
+    if total_steps is not None:
+        overrides |= {"episodes": None, "total_steps": total_steps}
     with forgetting_imports():
-        plan = _plan(spec, {} if engine is None else {"engine": engine})
+        plan = _plan(spec, overrides)
         with open_pool(workers, scheduler, executor) as pool, closing(Store(path)) as store:
             record_last_report(store)
             try:

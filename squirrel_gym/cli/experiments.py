@@ -1,4 +1,4 @@
-"""`compare`, `study` and `report`."""
+"""`compare`, `study`, `leaderboard` and `report`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from .printing import print_sampling_hint, print_table, results_alone
 if TYPE_CHECKING:
     from ..studies.results import Results
 
-_COLUMNS = ("agent", "return", "success", "ceiling", "steps")
+_COLUMNS = ("agent", "return", "success", "ceiling", "steps", "regret")
 _MOST_ROWS = 20
 
 
@@ -27,7 +27,7 @@ _MOST_ROWS = 20
 )
 @options.settings
 @env_options
-@options.episodes
+@options.budget()
 @click.option("--seeds", default=10, help="Runs of each agent on each env.")
 @options.engine("auto")
 @options.workers
@@ -38,23 +38,28 @@ def compare(
     envs: tuple[str, ...],
     settings: dict[str, Any],
     making: EnvOptions,
-    episodes: int,
+    episodes: int | None,
+    total_steps: int | None,
     seeds: int,
     **how: Any,
 ) -> int:
     """Compare agents across envs and seeds. --set alpha=[0.1,0.5] sweeps a setting."""
     from ..experiments import DEFAULT_AGENTS, DEFAULT_ENVS
+    from ..plugins.budget import Budget
+    from ..studies.records import budget_facts
 
     if making.maze and CUSTOM_ID not in envs:
         envs = (*envs, CUSTOM_ID)
     others = replace(making, maze=None)
     entries = [(making if env == CUSTOM_ID else others).entry(env) for env in envs or DEFAULT_ENVS]
     spec = {"agents": list(agents or DEFAULT_AGENTS), "envs": entries, "settings": settings}
-    return _run({"title": "Comparison", **spec, "seeds": seeds, "episodes": episodes}, **how)
+    budget = budget_facts(Budget.of(episodes, total_steps))
+    return _run({"title": "Comparison", **spec, "seeds": seeds, **budget}, **how)
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
+@options.total_steps
 @options.engine(None)
 @options.workers
 @options.out("Store results and write report.html here. Running again resumes.", required=True)
@@ -62,6 +67,29 @@ def compare(
 def study(file: Path, **how: Any) -> int:
     """Run the study that the TOML FILE describes."""
     return _run(file, **how)
+
+
+@click.command()
+@click.argument("agents", nargs=-1, metavar="[AGENT]...")
+@options.pair_option("--set", "settings", "A setting of each AGENT; repeatable.")
+@options.budget(1000)
+@click.option("--seeds", default=5, help="Runs of each agent on each env.")
+@options.workers
+@options.out("Store results and write report.html here. Running again resumes.")
+@options.as_json
+def leaderboard(
+    agents: tuple[str, ...], settings: dict[str, Any], out: Path | None, as_json: bool, **how: Any
+) -> int:
+    """Rank each AGENT among the built-in ones, on mazes, lakes, RiverSwim and DeepSea."""
+    from .. import leaderboards
+
+    if settings and not agents:
+        raise click.UsageError("--set needs an AGENT; the built-in ones keep their defaults")
+    entries = [{"name": agent, "settings": settings} if settings else agent for agent in agents]
+    with results_alone(as_json):
+        results = leaderboards.leaderboard(entries, out=out, **how)
+    _print(results, out, as_json, side_by_side=True)
+    return _status(results)
 
 
 @click.command()
@@ -82,23 +110,28 @@ def _run(spec: Any, out: Path | None, as_json: bool, **how: Any) -> int:
     with results_alone(as_json):
         results = experiments.study(spec, out, **how)
     _print(results, out, as_json)
+    return _status(results)
+
+
+def _status(results: "Results") -> int:
     return int(bool(results.failed or results.unwritten))
 
 
-def _print(results: "Results", out: Path | None, as_json: bool) -> None:
-    from ..reports import wording
+def _print(results: "Results", out: Path | None, as_json: bool, side_by_side: bool = False) -> None:
+    from ..reports import standings, wording
 
     if as_json:
         click.echo(results.to_json())
         return
-    columns = _COLUMNS + ("failed",) * (results.failed > 0)
-    conclusions = wording.conclusions(results)
-    for env, samples in wording.by_env(results).items():
-        rows = (wording.cells(sample) for sample in samples[:_MOST_ROWS])
-        headings = [wording.HEADINGS[column] for column in columns]
-        title = env + (f" (the best {_MOST_ROWS} of {len(samples)})" * (len(samples) > _MOST_ROWS))
-        print_table(title, headings, ([row[column] for column in columns] for row in rows))
-        click.echo("".join(f"{sentence}\n" for sentence in conclusions.get(env, [])))
+    if results.spans_envs:
+        print_table(*standings.ranking(results))
+        click.echo("".join(f"{sentence}\n" for sentence in standings.caveats(results)))
+    if side_by_side:
+        for grid in standings.side_by_side(results):
+            print_table(*grid)
+            click.echo()
+    else:
+        _print_each_env(results)
     if any(row["exact"] is False for row in results.rows):
         print_sampling_hint("--tabulate, or tabulate = true in a study's env")
     counts = f"{results.ran:,} new, {results.reused:,} reused, {results.failed:,} failed"
@@ -107,3 +140,16 @@ def _print(results: "Results", out: Path | None, as_json: bool) -> None:
     click.echo(f"Runs: {counts}." + (f" Wrote {page}" if is_written else ""))
     for line in wording.failures(results):
         click.secho(f"  {line}", fg="red")
+
+
+def _print_each_env(results: "Results") -> None:
+    from ..reports import wording
+
+    columns = _COLUMNS + ("failed",) * (results.failed > 0)
+    conclusions = wording.conclusions(results)
+    for env, samples in wording.by_env(results).items():
+        rows = (wording.cells(sample) for sample in samples[:_MOST_ROWS])
+        headings = [wording.HEADINGS[column] for column in columns]
+        title = env + (f" (the best {_MOST_ROWS} of {len(samples)})" * (len(samples) > _MOST_ROWS))
+        print_table(title, headings, ([row[column] for column in columns] for row in rows))
+        click.echo("".join(f"{sentence}\n" for sentence in conclusions.get(env, [])))

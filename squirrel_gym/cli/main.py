@@ -12,7 +12,7 @@ import click
 from ..version import VERSION
 from .agents import list_all
 from .checks import check_agent, check_env
-from .experiments import compare, report, study
+from .experiments import compare, leaderboard, report, study
 from .generating import generate
 from .single import solve, train
 from .viewing import play, watch
@@ -53,6 +53,7 @@ for command in (
     generate,
     compare,
     study,
+    leaderboard,
     report,
     check_agent,
     check_env,

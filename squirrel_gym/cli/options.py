@@ -46,12 +46,15 @@ def together(*options: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-def pair_option(flag: str, name: str, help: str) -> Any:
+def pair_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:
     return click.option(flag, name, multiple=True, metavar="KEY=VALUE", callback=_pairs, help=help)
 
 
 settings = together(pair_option("--set", "settings", "A setting of the agent; repeatable."))
 episodes = together(click.option("--episodes", default=10_000, help="Episodes of training."))
+total_steps = together(
+    click.option("--total-steps", type=int, help="Steps of training, in place of episodes.")
+)
 seed = together(click.option("--seed", default=0, help="The random seed."))
 as_json = together(
     click.option("--json", "as_json", is_flag=True, help="Print JSON, and only that.")
@@ -60,6 +63,12 @@ workers = together(
     click.option("--workers", type=int, help="Processes to use.  [default: one a core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
 )
+
+
+def budget(default_episodes: int = 10_000) -> Callable[[Command], Command]:
+    """--episodes and --total-steps. Each is None unless given, so that both can be refused."""
+    help = f"Episodes of training.  [default: {default_episodes}]"
+    return together(click.option("--episodes", type=int, help=help), total_steps)
 
 
 def engine(default: str | None) -> Callable[[Command], Command]:

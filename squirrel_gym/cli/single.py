@@ -21,7 +21,7 @@ _WIDEST_MAP_PRINTED = 40
 @click.argument("env", required=False)
 @options.settings
 @env_options
-@options.episodes
+@options.budget()
 @options.seed
 @options.engine("auto")
 @options.out("Save run.npz and plots here.")
@@ -31,7 +31,8 @@ def train(
     env: str | None,
     settings: dict[str, Any],
     making: EnvOptions,
-    episodes: int,
+    episodes: int | None,
+    total_steps: int | None,
     seed: int,
     engine: str,
     out: Path | None,
@@ -40,6 +41,8 @@ def train(
     """Train AGENT on ENV (an id or file.py:Class), and score its greedy policy."""
     from ..mdp.evaluation import evaluate
     from ..mdp.problem import Problem
+    from ..numerals import number
+    from ..plugins.budget import Budget
     from ..plugins.contract import complete_settings
     from ..plugins.discovery import find_agent
     from ..training import runs
@@ -47,7 +50,11 @@ def train(
     from ..training.checkpoints import DEFAULT_CHECKPOINTS
 
     with results_alone(as_json):
-        complete_settings(find_agent(agent), settings)  # fail before a folder is made
+        # Both fail before a folder is made.
+        Budget.of(episodes, total_steps)
+        everything = complete_settings(find_agent(agent), settings)
+        if "total_steps" in everything:  # or else train would take the option for that setting
+            settings = settings | {"total_steps": everything["total_steps"]}
         problem = Problem(making.request(env).make())
         if out:
             out.mkdir(parents=True, exist_ok=True)  # better to fail before training than after
@@ -55,6 +62,7 @@ def train(
             agent,
             problem,
             episodes=episodes,
+            total_steps=total_steps,
             seed=seed,
             engine=engine,
             checkpoints=DEFAULT_CHECKPOINTS if out else 0,
@@ -67,17 +75,19 @@ def train(
 
             for kept in write_run(run, problem, out):
                 click.echo(f"Note: an earlier file is kept as {kept}", err=True)
+    regret = None if run.regret is None else float(run.regret[-1])
     if as_json:
         facts = {name: getattr(run, name) for name in ("seed", "episodes", "steps", "engine")}
         names = {"agent": run.agent, "env": problem.name, "settings": runs.as_json(run.settings)}
-        print_json(names | facts | asdict(score) | {"notes": run.notes})
+        print_json(names | facts | asdict(score) | {"regret": regret, "notes": run.notes})
         return
     click.secho(f"{run.agent} on {problem.name}, seed {run.seed}", bold=True)
     in_notes = any(note.endswith(str(run.why_stepwise)) for note in run.notes)
     because = f", as {run.why_stepwise}" if run.why_stepwise and not in_notes else ""
     trained = f"{run.episodes:,} episodes, {run.steps:,} steps ({run.engine}{because})"
     saved = {"saved": str(out / "run.npz")} if out else {}
-    print_facts({"trained": trained, **score.facts(), **saved})
+    cost = {} if regret is None else {"regret": f"{number(regret)} over all of training"}
+    print_facts({"trained": trained, **score.facts(), **cost, **saved})
     if not score.exact:
         print_sampling_hint()
 

@@ -13,6 +13,8 @@ from ..studies.store import Store
 from ..training.runs import Run
 from .gallery import Picture, pictures
 from .page import report_html
+from .ranks import overall
+from .showing import as_png, off_screen
 from .wording import by_env
 
 MOST_ENVS_PLOTTED = 12
@@ -40,10 +42,12 @@ def write_study(results: Results, store: Store, folder: Path) -> None:
         stem = f"plots/{number}-{re.sub('[^A-Za-z0-9]+', '-', env)[:60].strip('-')}"
         galleries[env] = _with_lost_pictures(pictures(results, env), stem, store, covers)
         plots |= {f"{stem}-{picture.name}.png": picture.png for picture in galleries[env]}
+    if lead := _overall_picture(results):
+        plots["plots/overall.png"] = lead.png
     files = {
         "results.csv": results.to_csv().encode(),
         "results.json": results.to_json().encode(),
-        "report.html": report_html(results, galleries).encode(),
+        "report.html": report_html(results, galleries, lead).encode(),
     }
     with store.transaction():
         for name, data in (files | plots).items():
@@ -55,6 +59,14 @@ def write_study(results: Results, store: Store, folder: Path) -> None:
                 store.note_file(name, data, covers)
             except OSError as error:  # as when a spreadsheet program has it open
                 results.unwritten.append(OSError(error.errno, error.strerror, str(folder / name)))
+
+
+def _overall_picture(results: Results) -> Picture | None:
+    if not (results.spans_envs and any(row["rank"] for row in results.overall)):
+        return None
+    with off_screen():
+        figure = overall(results)
+    return Picture("overall", figure.get_suptitle(), as_png(figure))
 
 
 def _may_replace(name: str, store: Store, covers: list[list[Any]]) -> bool:

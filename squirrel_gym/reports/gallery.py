@@ -18,6 +18,7 @@ from .sweeps import agents_to_map
 _PLOTS: tuple[Callable[..., Figure], ...] = (
     plots.greedy_returns,
     plots.training_returns,
+    plots.regret,
     plots.epsilon_schedule,
     plots.test_returns,
     plots.policy_map,

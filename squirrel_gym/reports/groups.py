@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..mdp.making import EnvLike
+from ..studies.records import argument_label
 from ..studies.results import Results
 from ..studies.samples import Sample
 from ..training.runs import Run
@@ -37,6 +38,16 @@ class Comparison(NamedTuple):
     def runs(self) -> list[Run]:
         """Empty for a study, which keeps only a summary of each run."""
         return [run for group in self.groups for run in group.runs]
+
+    @property
+    def in_steps(self) -> bool:
+        """Whether curves go by steps, as they do if any budget was in steps."""
+        budgets = (sample.setup.budget.total_steps for sample in self.samples)
+        return any(budgets) or any(run.total_steps for run in self.runs)
+
+    @property
+    def unit(self) -> str:
+        return "step" if self.in_steps else "episode"
 
     @property
     def samples(self) -> list[Sample]:
@@ -110,7 +121,12 @@ def _facts(run: Run, arguments: list[str]) -> dict[str, str]:
     return {
         "env": run.env_name,
         **{f"{run.agent} {name}": f"{name}={value}" for name, value in run.settings.items()},
-        **{f"{run.env_name} {name}": f"{name}={arg!s:.30}" for name, arg in given.items()},
+        **{f"{run.env_name} {name}": _argument(name, arg) for name, arg in given.items()},
         f"{run.env_name} limit": f"step limit {run.step_limit:,}",
-        "episodes": f"{run.episodes:,} episodes",
+        "budget": f"{run.steps:,} steps" if run.total_steps else f"{run.episodes:,} episodes",
     }
+
+
+def _argument(name: str, value: Any) -> str:
+    label = argument_label(name, value)
+    return f"{name}={value if label == '...' else label!s:.30}"

@@ -1,9 +1,9 @@
-"""Lines over the episodes of training: smoothing them, pooling seeds, and drawing them."""
+"""Lines over the course of training: smoothing them, pooling seeds, and drawing them."""
 
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,44 +20,62 @@ _DASHES = ("-", "--", "-.", ":")
 
 @dataclass(frozen=True)
 class Line:
-    """`values` has a row for each seed, and a column for each of `episodes`. NaN is unknown."""
+    """`values` has a row for each seed, and a column for each of `times`. NaN is unknown.
 
-    episodes: Floats
+    The times count episodes, or steps.
+    """
+
+    times: Floats
     values: Floats
     marked: bool = False
+    #: How many episodes each point is the mean of, if the times do not say.
+    episodes: Floats | None = None
 
     @property
     def is_blank(self) -> bool:
         return not np.isfinite(self.values).any()
 
     def smoothed(self, window: int | None) -> "Line":
-        """The mean of the last `window` episodes. A point stands for those since the one before."""
+        """The mean over the last `window`. A point stands for the time since the one before."""
         if window is None or window == 1 or self.is_blank:
             return self
-        weights = np.diff(self.episodes, prepend=0)
-        totals = np.pad((self.values * weights).cumsum(axis=1), [(0, 0), (1, 0)])
-        firsts = self.episodes.searchsorted(self.episodes - window, "right")
-        spans = self.episodes - np.append(0, self.episodes)[firsts]
-        return replace(self, values=(totals[:, 1:] - totals[:, firsts]) / spans)
+        weights = np.diff(self.times, prepend=0) if self.episodes is None else self.episodes
+        firsts = self.times.searchsorted(self.times - window, "right")
 
-    def thinned(self, first_episode: int = 1) -> "Line":
+        def in_window(amounts: Floats) -> Floats:
+            totals = np.insert(amounts.cumsum(axis=-1), 0, 0, axis=-1)
+            return np.asarray(totals[..., 1:] - totals[..., firsts])
+
+        return Line(self.times, in_window(self.values * weights) / in_window(weights), self.marked)
+
+    def thinned(self, earliest: int = 1) -> "Line":
         """No more points than a picture can show. The last one is always kept."""
-        last = len(self.episodes) - 1
-        first = min(int(self.episodes.searchsorted(first_episode)), last)
+        last = len(self.times) - 1
+        first = min(int(self.times.searchsorted(earliest)), last)
         kept = np.append(np.arange(first, last, max(1, last // MOST_POINTS)), last)
-        return replace(self, episodes=self.episodes[kept], values=self.values[:, kept])
+        return Line(self.times[kept], self.values[:, kept], self.marked)
+
+
+BLANK = Line(np.empty(0), np.empty((0, 0)))
+
+
+def held_until(line: Line, end: float) -> Line:
+    """The line with its last values carried on, so that seeds end together."""
+    if line.times[-1] >= end:
+        return line
+    return Line(np.append(line.times, end), np.pad(line.values, [(0, 0), (0, 1)], "edge"))
 
 
 def pooled(seeds: Sequence[Line]) -> Line:
     """One line with a row for each seed. A row is NaN beyond its own run."""
-    episodes = np.unique(np.concatenate([line.episodes for line in seeds]))
+    times = np.unique(np.concatenate([line.times for line in seeds]))
     rows = [
-        np.interp(episodes, line.episodes, row, np.nan, np.nan)
+        np.interp(times, line.times, row, np.nan, np.nan)
         for line in seeds
-        if len(line.episodes)
+        if len(line.times)
         for row in line.values
     ]
-    return Line(episodes, np.array(rows).reshape(len(rows), len(episodes)))
+    return Line(times, np.array(rows).reshape(len(rows), len(times)))
 
 
 def draw_lines(
@@ -76,16 +94,16 @@ def draw_lines(
             entries.append((Line2D([], [], linestyle="none"), f"{label}: not recorded"))
             continue
         known = np.isfinite(line.values).any(axis=0)
-        episodes, values = line.episodes[known], line.values[:, known]
-        marker = "o" if line.marked or len(episodes) == 1 else None
+        times, values = line.times[known], line.values[:, known]
+        marker = "o" if line.marked or len(times) == 1 else None
         means = np.nanmean(values, axis=0)
-        (drawn,) = axes.plot(episodes, means, marker=marker, label=label, gid="curve", **look)
+        (drawn,) = axes.plot(times, means, marker=marker, label=label, gid="curve", **look)
         entries.append((drawn, label))
         if len(values) > 1:
             percentile = np.nanpercentile if np.isnan(values).any() else np.percentile  # for speed
             low, high = percentile(values, [10, 90], axis=0)
-            axes.fill_between(episodes, low, high, color=look["color"], alpha=0.15, linewidth=0)
-    axes.set(xlabel="Episode", ylabel=textwrap.fill(quantity, 40))
+            axes.fill_between(times, low, high, color=look["color"], alpha=0.15, linewidth=0)
+    axes.set(xlabel=comparison.unit.title(), ylabel=textwrap.fill(quantity, 40))
     axes.grid(alpha=0.25)
     sheet.legend([*earlier, *entries], columns, comparison.note)
     return sheet

@@ -6,13 +6,13 @@ from pathlib import Path
 import jinja2
 
 from ..studies.results import Results
-from . import wording
+from . import standings, wording
 from .gallery import Picture
 
 MOST_ROWS = 50
 
 
-def report_html(results: Results, pictures: dict[str, list[Picture]]) -> str:
+def report_html(results: Results, pictures: dict[str, list[Picture]], lead: Picture | None) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -25,6 +25,8 @@ def report_html(results: Results, pictures: dict[str, list[Picture]]) -> str:
         results=results,
         plan=results.plan,
         wording=wording,
+        standings=standings,
+        lead=lead,
         groups=wording.by_env(results),
         pictures=pictures,
         most_rows=MOST_ROWS,

@@ -4,10 +4,11 @@ Each draws on `ax` if that is given. For results, `env` is the label of one of t
 default the first. For a run, it is needed only if the run's env cannot be made again from its id.
 """
 
-from .curves import episode_lengths, epsilon_schedule, greedy_returns, training_returns
+from .curves import episode_lengths, epsilon_schedule, greedy_returns, regret, training_returns
 from .figures import NothingToPlot
 from .maps import action_values, policy_map
 from .policy_plots import q_table, state_visits, test_returns
+from .ranks import overall
 from .sweeps import sweep_heat_map
 
 __all__ = [
@@ -16,8 +17,10 @@ __all__ = [
     "episode_lengths",
     "epsilon_schedule",
     "greedy_returns",
+    "overall",
     "policy_map",
     "q_table",
+    "regret",
     "state_visits",
     "sweep_heat_map",
     "test_returns",

@@ -19,11 +19,11 @@ from ..mdp.sampling import sample_episodes
 from ..mdp.table import Floats
 from ..numerals import number
 from ..studies.caller import left_as_given
+from ..studies.remaking import LookAlike
 from ..studies.results import TEST_EPISODES, Results
 from ..validation import check_integer
 from .boards import BLANK, RULING, SHADES, chosen_layers, new_boards, scenery_key
 from .figures import COLOURS, NothingToPlot, Sheet, Where, write_values
-from .remaking import LookAlike
 from .shapes import Shape, lay_out
 from .sources import ENV_IS_LOST, NO_ACTION_VALUES, learned
 

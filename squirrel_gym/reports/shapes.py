@@ -14,9 +14,9 @@ from ..maze.tiles import GROUND, HOME, START, WALL
 from ..mdp.problem import Problem
 from ..mdp.table import Flags, Floats, Table
 from ..mdp.tabulation.tabulate import tabulate
+from ..studies.remaking import LookAlike
 from ..validation import check_integer
 from .figures import NothingToPlot
-from .remaking import LookAlike
 
 Move = tuple[int, int]
 Shape = tuple[int, int] | None

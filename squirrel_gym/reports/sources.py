@@ -12,13 +12,13 @@ from ..mdp.policies import Policy
 from ..mdp.problem import Problem
 from ..mdp.reading import own_env, read_policy
 from ..mdp.solution import Solution
+from ..studies.remaking import remade_env
 from ..studies.results import Results
 from ..training.runs import Run
 from ..training.same_env import check_given
 from ..training.saved_options import are_whole
 from ..validation import check_names
 from .figures import NothingToPlot
-from .remaking import remade_env
 
 Source = Run | Results
 ENV_IS_LOST = "that needs the study's env, which cannot be made again from its id"

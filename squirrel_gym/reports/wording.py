@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..numerals import number, share, with_interval
-from ..studies.results import Results
+from ..studies.results import Results, samples_by_env
 from ..studies.samples import Sample
 from ..studies.statistics import MIN_SEEDS, Difference, Interval
 
@@ -18,6 +18,7 @@ HEADINGS = {
     "ceiling": "Ceiling",
     "gap": "Gap",
     "steps": "Steps to 95%",
+    "regret": "Regret",
     "failed": "Failed",
 }
 
@@ -32,6 +33,7 @@ def cells(sample: Sample) -> dict[str, str]:
         "ceiling": number(summary["ceiling"]),
         "gap": number(summary["gap"]),
         "steps": _steps(summary),
+        "regret": number(summary["regret"]),
         "failed": str(summary["failed"]),
     }
 
@@ -57,10 +59,7 @@ def _steps(summary: dict[str, Any]) -> str:
 
 def by_env(results: Results) -> dict[str, list[Sample]]:
     """Each env's setups, best first."""
-    groups: dict[str, list[Sample]] = {}
-    for sample in results.samples:
-        groups.setdefault(sample.setup.env.label, []).append(sample)
-    return {env: sorted(group, key=lambda s: -s.mean_return) for env, group in groups.items()}
+    return samples_by_env(results.samples)
 
 
 def verdict(difference: Difference) -> str:

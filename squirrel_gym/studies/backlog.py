@@ -30,7 +30,7 @@ class Backlog:
         count = min(_BATCH_SECONDS / (self.seconds_per_run or guess), most, len(self.seeds))
         seeds = [self.seeds.popleft() for _ in range(max(1, int(count)))]
         setup, with_example, self.needs_example = self.setup, self.needs_example, False
-        return Batch(setup.episodes, setup.checkpoints, setup.engine, seeds, with_example)
+        return Batch(setup.budget, setup.checkpoints, setup.engine, seeds, with_example)
 
     def put_back(self, batch: Batch) -> None:
         self.seeds = deque(sorted([*batch.seeds, *self.seeds]))

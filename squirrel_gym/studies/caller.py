@@ -25,9 +25,9 @@ class Caller:
     def __init__(self) -> None:
         #: Each file as it was when this study first asked.
         self.file_digest = cache(file_digest)
-        self._trial = cache(lambda setup: run_trial(originals(setup), setup.episodes))
+        self._trial = cache(lambda setup: run_trial(originals(setup), setup.budget))
         self._repeats = cache(
-            lambda setup: self._trial(setup) == run_trial(originals(setup), setup.episodes)
+            lambda setup: self._trial(setup) == run_trial(originals(setup), setup.budget)
         )
         self._first_setups: dict[object, Setup] = {}
         self._repeated: set[object] = set()
@@ -83,7 +83,7 @@ class Caller:
         return wanted
 
     def repeat(self, setup: Setup, seed: int) -> Outcome:
-        batch = Batch(setup.episodes, setup.checkpoints, setup.engine, [seed], with_example=False)
+        batch = Batch(setup.budget, setup.checkpoints, setup.engine, [seed], with_example=False)
         with quietly():
             return run_batch(originals(setup), batch)[0]
 

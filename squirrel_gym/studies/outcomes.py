@@ -6,34 +6,32 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..compiler.backup import Backup
 from ..compiler.failures import CompileError
 from ..global_random import caller_paused
-from ..mdp.evaluation import evaluate, expect
-from ..mdp.policies import uniform_policy
+from ..mdp.evaluation import evaluate
 from ..mdp.problem import Problem
-from ..mdp.solving import DEFAULT_GAMMA, solve
-from ..mdp.table import Floats, Table
+from ..mdp.solving import DEFAULT_GAMMA
+from ..mdp.table import Floats
 from ..plugins.budget import Budget
 from ..plugins.contract import complete_settings
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
 from ..training.live_run import LiveRun
+from ..training.regret import regret_finder
 from ..user_code.tracebacks import describe
+from .bins import binned
 from .identity import digest
 from .imports import noting_imports
+from .landmarks import near_optimal_return, random_return
 
-CURVE_POINTS = 100
 _INCIDENTAL = ("seconds", "engine", "fallback")
-# For each table, by step limit, start and gamma.
-_marks: WeakKeyDictionary[Table, dict[tuple[int, bytes, float], float | None]] = WeakKeyDictionary()
 
 
 class Batch(NamedTuple):
-    episodes: int
+    budget: Budget
     checkpoints: int
     engine: str
     seeds: list[int]
@@ -92,12 +90,6 @@ def failure(seed: int, reason: str) -> Outcome:
     return Outcome(seed, {"error": reason})
 
 
-def bin_starts(episodes: int) -> Any:
-    """The first episode of each bin of a training curve."""
-    bins = min(CURVE_POINTS, episodes)
-    return np.arange(bins) * episodes // bins
-
-
 def as_archive(arrays: dict[str, Any]) -> bytes:
     file = io.BytesIO()
     np.savez(file, **arrays)
@@ -127,19 +119,23 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
         materials.fresh_settings(),
         materials.fresh_problem(),
     )
-    live = LiveRun(cls, problem, Budget(batch.episodes), seed, batch.engine, settings)
+    live = LiveRun(cls, problem, batch.budget, seed, batch.engine, settings)
     history = train_with_checkpoints(live, problem, batch.checkpoints)
     policy, q, returns = live.policy(), live.q(), live.loop.returns
     score = evaluate(policy, materials.fresh_problem(), seed=seed)
     arrays = {"policy": policy} | ({} if q is None else {"q": q})
     gamma = complete_settings(cls, settings).get("gamma", DEFAULT_GAMMA)
+    find_regret = regret_finder(live.loop, problem)
     facts = {
         "mean_return": score.mean_return,
         "success_rate": score.success_rate,
         "mean_length": score.mean_length,
         "ceiling": score.ceiling,
         "exact": score.exact,
+        "random_return": None if problem.why_stepped else random_return(problem),
+        "episodes": len(returns),
         "steps": int(live.loop.lengths.sum()),
+        "regret": float(find_regret()[-1]) if find_regret else None,
         **_time_to_learn(history, problem, gamma),
         "engine": live.engine,
         "varied": bool(returns.min() < returns.max()),
@@ -148,8 +144,7 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
     }
     if live.fallback:
         facts["fallback"] = live.fallback
-    starts = bin_starts(batch.episodes)
-    curve = np.add.reduceat(returns, starts) / np.diff(starts, append=batch.episodes)
+    curve = binned(returns, live.loop.lengths, batch.budget, problem.step_limit)
     example = as_archive(arrays | {"visits": live.loop.visits}) if with_example else None
     return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
 
@@ -157,21 +152,8 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
 def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:
     mark = None
     if len(history) and not problem.why_stepped and isinstance(gamma, float):
-        known = _marks.setdefault(problem.table, {})
-        if (key := (problem.step_limit, problem.start.tobytes(), gamma)) not in known:
-            known[key] = _near_optimal_return(problem, gamma)
-        mark = known[key]
+        mark = near_optimal_return(problem, gamma)
     if mark is None:
         return {"reached_95": None, "steps_to_95": None}
     steps = history[history[:, RETURN] >= mark, STEPS]
     return {"reached_95": len(steps) > 0, "steps_to_95": int(steps[0]) if len(steps) else None}
-
-
-def _near_optimal_return(problem: Problem, gamma: float) -> float | None:
-    """95% of the way from the random policy's return to that of the optimum for `gamma`."""
-    try:
-        best = expect(solve(problem, gamma).policy, problem).mean_return
-    except ValueError:
-        return None
-    floor = expect(uniform_policy(problem.states.size, problem.actions.size), problem).mean_return
-    return floor + 0.95 * (best - floor)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..plugins.budget import Budget
 from ..plugins.contract import complete_settings
 from ..version import VERSION
 from .choices import AgentChoice, EnvChoice, Pickled
@@ -17,7 +18,7 @@ class Setup:
     agent: AgentChoice
     settings: dict[str, Any]
     env: EnvChoice
-    episodes: int
+    budget: Budget
     checkpoints: int
     engine: str
     #: Tells this call's copies of classes from those that a worker still has from earlier ones.
@@ -31,7 +32,7 @@ class Setup:
     def key(self) -> str:
         """Changes with all that results are known to depend on. It is no proof that they hold."""
         settings = Identity(sorted(self.all_settings.items())).digest
-        sizes = f"{self.episodes} {self.checkpoints} {self.engine} {VERSION}"
+        sizes = f"{self.budget.size} {self.budget.unit} {self.checkpoints} {self.engine} {VERSION}"
         return digest(self.agent.identity, self.env.identity, settings, sizes)
 
     @cached_property

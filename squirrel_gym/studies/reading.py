@@ -11,7 +11,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from .records import StudyRecord, distinct_label, env_label
+from .records import StudyRecord, budget_from, distinct_label, env_label
 from .results import Results, read_results
 from .store import Store
 
@@ -37,7 +37,7 @@ def read_store(store: Store) -> Results:
     groups = defaultdict(list)
     for key in (key for key, seeds in unseen.items() if seeds):
         facts = store.setup_facts(key)
-        groups[facts["episodes"], facts["checkpoints"]].append(key)
+        groups[budget_from(facts), facts["checkpoints"]].append(key)
     for keys in reversed(groups.values()):
         take(_from_setups(store, keys, sorted({seed for key in keys for seed in unseen[key]})))
     if not found:

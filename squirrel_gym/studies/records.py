@@ -1,5 +1,6 @@
 """What a study ran, told without its classes and envs, so that it can be stored and read back."""
 
+import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
@@ -10,6 +11,9 @@ from typing import Any, NamedTuple
 
 from ..mdp.problem import Problem
 from ..mdp.table_record import TableRecord
+from ..plugins.budget import Budget
+
+_LONGEST_ARGUMENT = 40
 
 
 class AgentRecord(NamedTuple):
@@ -49,7 +53,7 @@ class SetupRecord:
     all_settings: dict[str, Any]
     #: `all_settings` as the exports have them.
     exported_settings: dict[str, Any]
-    episodes: int
+    budget: Budget
     checkpoints: int
 
 
@@ -94,7 +98,7 @@ class StudyRecord:
                     for name, value in setup.settings.items()
                     if f"{value}" != f"{setup.all_settings[name]}"
                 },
-                "episodes": setup.episodes,
+                **budget_facts(setup.budget),
                 "checkpoints": setup.checkpoints,
             }
             for setup in self.setups
@@ -123,11 +127,19 @@ class StudyRecord:
                     settings=given,
                     all_settings=everything,
                     exported_settings=each["settings"],
-                    episodes=each["episodes"],
+                    budget=budget_from(each),
                     checkpoints=each["checkpoints"],
                 )
             )
         return cls(facts["title"], setups, facts["seeds"], facts["recipe"], facts["versions"])
+
+
+def budget_facts(budget: Budget) -> dict[str, int]:
+    return {"total_steps" if budget.in_steps else "episodes": budget.size}
+
+
+def budget_from(facts: Mapping[str, Any]) -> Budget:
+    return Budget.of(facts.get("episodes"), facts.get("total_steps"))
 
 
 def settings_label(settings: Mapping[str, Any]) -> str:
@@ -135,10 +147,26 @@ def settings_label(settings: Mapping[str, Any]) -> str:
 
 
 def env_label(name: str, args: Mapping[str, Any], *notes: str) -> str:
-    shown = {k: v.name if isinstance(v, Path) else v for k, v in args.items()}
-    details = settings_label({k: v if len(str(v)) <= 40 else "..." for k, v in shown.items()})
+    details = settings_label({key: argument_label(key, value) for key, value in args.items()})
     details = ", ".join(filter(None, [details, *notes]))
     return f"{name} ({details})" if details else name
+
+
+def argument_label(name: str, value: Any) -> str:
+    """A maze, or another map that is too long to show, goes by its size and a digest."""
+    text = f"{value.name if isinstance(value, Path) else value}"
+    rows = value.split() if isinstance(value, str) else value
+    is_map = (
+        isinstance(rows, list | tuple)
+        and all(isinstance(row, str) for row in rows)
+        and len(rows) > 1
+        and len({*map(len, rows)}) == 1
+    )
+    is_long = len(text) > _LONGEST_ARGUMENT
+    if is_map and (is_long or name == "maze"):
+        digest = hashlib.sha256(ascii([*map(str, rows)]).encode()).hexdigest()
+        return f"{len(rows)}x{len(rows[0])} {digest[:4]}"
+    return "..." if is_long else text
 
 
 def distinct_label(label: str, taken: Container[str]) -> str:

@@ -13,8 +13,10 @@ from typing import Any
 
 from ..display import Overview, Shown
 from ..numerals import number, share, with_interval
+from .overall import overall_rows, ranking_table
 from .records import SetupRecord, StudyRecord
 from .samples import Sample
+from .scales import Scale, find_scale
 from .statistics import Difference, paired_difference
 from .store import Store
 
@@ -23,6 +25,14 @@ FORMAT, FORMAT_VERSION = "squirrel-gym results", 1
 FRESH_SEED_OFFSET = 2**32
 TEST_EPISODES = 200
 _MOST_SETUPS_SHOWN = 15
+
+
+def samples_by_env(samples: Iterable[Sample]) -> dict[str, list[Sample]]:
+    """Each env's setups, best first."""
+    groups: dict[str, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        groups[sample.setup.env.label].append(sample)
+    return {env: sorted(group, key=lambda s: -s.mean_return) for env, group in groups.items()}
 
 
 def rankings(samples: Iterable[Sample]) -> dict[str, dict[str, list[Sample]]]:
@@ -57,6 +67,9 @@ class Results(Shown):
     retests: dict[SetupRecord, Sample]
     #: For each env, its best setup with the policy and values of one run.
     examples: dict[str, tuple[Sample, dict[str, Any]]]
+    #: The envs that count in `overall`, and for each of the others why it does not.
+    scales: dict[str, Scale]
+    unscaled: dict[str, str]
     ran: int
     reused: int
     #: Earlier files that were moved out of the way, and those that could not be written.
@@ -67,15 +80,21 @@ class Results(Shown):
     earlier: list["Results"] = field(default_factory=list)
 
     def _overview(self) -> Overview:
-        table = [["env", "agent", "return", "ceiling", "success"]]
+        table = [["env", "agent", "return", "ceiling", "success", "regret"]]
         for sample in self.samples[:_MOST_SETUPS_SHOWN]:
             each = sample.summary
             mean = with_interval(each["mean_return"], each["mean_interval"])
             ceiling, success = number(each["ceiling"]), share(each["success_rate"])
-            table.append([each["env"], sample.name, mean, ceiling, success])
+            table.append([each["env"], sample.name, mean, ceiling, success, number(each["regret"])])
         runs = sum(len(sample.outcomes) for sample in self.samples)
         title = f"Results of {self.plan.title!r}: {runs:,} runs, {self.failed:,} failed"
-        return Overview(title, {}, table, len(self.samples))
+        return Overview(title, {}, table, len(self.samples), self._lead())
+
+    def _lead(self) -> Overview | None:
+        if not self.spans_envs:
+            return None
+        table = ranking_table(self.overall[:_MOST_SETUPS_SHOWN])
+        return Overview(self.overall_title, {}, table, len(self.overall))
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -90,6 +109,34 @@ class Results(Shown):
     def summary(self) -> list[dict[str, Any]]:
         """A dict of statistics for each agent, env and choice of settings."""
         return [sample.summary for sample in self.samples]
+
+    @cached_property
+    def overall(self) -> list[dict[str, Any]]:
+        """A dict for each agent across envs, best first. The random policy is 0, the ceiling 1.
+
+        `iqm_score` is the interquartile mean of all its runs, and `iqm_interval` a stratified
+        bootstrap's 95% interval. `scores` and `regrets` have its means on each env. An agent that
+        is `missing` on an env has no `rank`. The envs in `unscaled` are left out.
+        """
+        entries: dict[str, dict[str, Sample]] = {s.agent.label: {} for s in self.plan.setups}
+        for sample in self.samples:  # where nothing finished, these still count the failures
+            if not sample.finished:
+                entries[sample.setup.agent.label][sample.setup.env.label] = sample
+        for env, agents in rankings(self.samples).items():
+            for agent, (best, *beaten) in agents.items():
+                # Without its retest, a sweep's winner has only the runs that it was chosen for.
+                unchosen = Sample(best.setup, [], best.swept) if beaten else best
+                entries[agent][env] = self.retests.get(best.setup, unchosen)
+        return overall_rows(entries, self.scales)
+
+    @property
+    def spans_envs(self) -> bool:
+        """Whether `overall` rests on several envs, so that reports lead with it."""
+        return len(self.scales) > 1
+
+    @property
+    def overall_title(self) -> str:
+        return f"Overall, on {len(self.scales)} envs (random 0, ceiling 1)"
 
     @property
     def failed(self) -> int:
@@ -147,6 +194,9 @@ class Results(Shown):
                 "title": self.plan.title,
                 "versions": self.plan.versions,
                 "failed": self.failed,
+                "overall": self.overall,
+                "scales": {env: scale._asdict() for env, scale in self.scales.items()},
+                "unscaled": self.unscaled,
                 "summary": self.summary,
                 "differences": [asdict(gap) | {"clear": gap.clear} for gap in self.differences],
                 "sweeps": [
@@ -204,7 +254,10 @@ def read_results(
         best = max((group[0] for group in agents.values()), key=lambda s: s.mean_return)
         examples[env] = best, store.example(best.setup.key)
     stored = sum(len(sample.outcomes) for sample in (*samples, *again))
-    return Results(plan, samples, retests, examples, ran=0, reused=stored)
+    found = {env: find_scale(group, store) for env, group in samples_by_env(samples).items()}
+    scales = {env: each for env, each in found.items() if isinstance(each, Scale)}
+    unscaled = {env: each for env, each in found.items() if isinstance(each, str)}
+    return Results(plan, samples, retests, examples, scales, unscaled, ran=0, reused=stored)
 
 
 def _difference(env: str, first: Sample, second: Sample, tests: int) -> Difference:

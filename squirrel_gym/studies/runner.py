@@ -19,7 +19,7 @@ from .identity import build
 from .outcomes import as_archive
 from .plan import Plan, Setup
 from .pools import Pool
-from .records import AgentRecord, EnvRecord, SetupRecord, StudyRecord
+from .records import AgentRecord, EnvRecord, SetupRecord, StudyRecord, budget_facts
 from .results import TEST_EPISODES, Results, read_results
 from .store import Store
 
@@ -55,7 +55,7 @@ def _record(plan: Plan, editions: dict[str, str]) -> StudyRecord:
             settings=with_table_labelled(setup.settings),
             all_settings=with_table_labelled(setup.all_settings),
             exported_settings=as_json(with_table_labelled(setup.all_settings)),
-            episodes=setup.episodes,
+            budget=setup.budget,
             checkpoints=setup.checkpoints,
         )
         for setup in plan.setups
@@ -138,7 +138,7 @@ def _facts(record: SetupRecord, setup: Setup) -> dict[str, object]:
         "agent": record.agent.label,
         "settings": record.exported_settings,
         "env": record.env.facts,
-        "episodes": record.episodes,
+        **budget_facts(record.budget),
         "checkpoints": record.checkpoints,
         "engine": setup.engine,
         "versions": versions(),

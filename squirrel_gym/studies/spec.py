@@ -15,7 +15,6 @@ import numpy as np
 from ..compiler.backup import Backup
 from ..files import FilePath, read_text
 from ..global_random import GlobalRandom
-from ..plugins.budget import DEFAULT_EPISODES, MAX_EPISODES
 from ..plugins.contract import (
     as_kind_of,
     build_agent,
@@ -37,14 +36,17 @@ from .entries import MAX_RUNS, as_list, blaming, entries_under, typed
 from .env_entries import env_choices, read_env_entry
 from .imports import noting_imports
 from .plan import Plan, Setup
-from .records import distinct_label
+from .records import budget_from, distinct_label
 from .results import FRESH_SEED_OFFSET
 
 DEFAULT_SEEDS = 10
 MAX_SETUPS, MAX_SEED = 100_000, FRESH_SEED_OFFSET - 1
 MAX_FILE_BYTES = 2**24
 
-_KEYS = ("title", "agents", "envs", "settings", "seeds", "episodes", "checkpoints", "engine")
+_KEYS = (
+    *("title", "agents", "envs", "settings", "seeds"),
+    *("episodes", "total_steps", "checkpoints", "engine"),
+)
 _Grid = dict[str, list[Any]]
 
 
@@ -58,7 +60,10 @@ def read_plan(path: FilePath, **overrides: Any) -> Plan:
     try:
         text = read_text(path, MAX_FILE_BYTES)
         spec = {"title": Path(path).stem, **_parse_toml(text), **overrides}
-        return make_plan(spec, text.replace("\r\n", "\n"), Path(path).parent)
+        recipe = text.replace("\r\n", "\n")
+        if "total_steps" in overrides:
+            recipe = f"# Run it with --total-steps {overrides['total_steps']}\n{recipe}"
+        return make_plan(spec, recipe, Path(path).parent)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 
@@ -77,7 +82,7 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
     """Check all of `spec` before anything runs. Its relative paths start from `folder`."""
     check_names("key", spec, _KEYS)
     title = typed("title", spec.get("title", "Study"), str, "text")
-    episodes = check_integer("episodes", spec.get("episodes", DEFAULT_EPISODES), 1, MAX_EPISODES)
+    budget = budget_from(spec)
     checkpoints = spec.get("checkpoints", DEFAULT_CHECKPOINTS)
     checkpoints = check_integer("checkpoints", checkpoints, 0, MAX_CHECKPOINTS)
     engine = spec.get("engine", "auto")
@@ -101,7 +106,7 @@ def make_plan(spec: Mapping[str, Any], recipe: str, folder: Path = Path()) -> Pl
             why_stepwise(agent.choice.cls, env.problem, engine)  # raises if it cannot be used
     variants = [(a.choice, settings) for a in agents for settings in _expand(a, envs[0])]
     setups = (
-        Setup(*variant, env, episodes, checkpoints, engine, study)
+        Setup(*variant, env, budget, checkpoints, engine, study)
         for env in envs
         for variant in variants
     )

@@ -46,7 +46,7 @@ def interquartile_mean(values: Sequence[float]) -> Estimate:
     kept, resolution = len(middle), _resolution(middle)
     winsorized = sample.clip(middle[0], middle[-1])
     error = _root_sum_of_squares(winsorized) / math.sqrt(kept * (kept - 1))
-    margin = _t_quantile(1 - _TRIMMED_CONFIDENCE, kept - 1) * error
+    margin = t_quantile(1 - _TRIMMED_CONFIDENCE, kept - 1) * error
     ends = [value - margin, value + margin]
     if two := _two_values(sample, 1 - CONFIDENCE, resolution):
         low, high, chances = two
@@ -104,7 +104,7 @@ def _mean(sample: Floats, risk: float, resolution: float) -> Estimate:
     if np.ptp(sample) <= resolution:
         return Estimate(value, None)
     error = _root_sum_of_squares(sample) / math.sqrt(size * (size - 1))
-    margin = _t_quantile(risk, size - 1) * error
+    margin = t_quantile(risk, size - 1) * error
     ends = [value - margin, value + margin]
     if two := _two_values(sample, risk, resolution):
         low, high, chances = two
@@ -144,7 +144,7 @@ def _root_sum_of_squares(sample: Floats) -> float:
 
 
 @lru_cache(maxsize=256)
-def _t_quantile(risk: float, freedom: int) -> float:
+def t_quantile(risk: float, freedom: float) -> float:
     from scipy.special import stdtrit  # takes longer to import than a small study takes to run
 
     return float(stdtrit(freedom, 1 - risk / 2))

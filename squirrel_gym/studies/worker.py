@@ -51,14 +51,15 @@ class Answer(NamedTuple):
     objection: str | None = None
 
 
-def run_trial(materials: Materials, episodes: int) -> str:
+def run_trial(materials: Materials, budget: Budget) -> str:
     """A digest of the opening steps of a run, which is the same wherever the code is the same."""
     with quietly(), materials.borrowed():
         try:
             cls, settings = materials.fresh_class(), materials.fresh_settings()
             problem = materials.fresh_problem()
-            live = LiveRun(cls, problem, Budget(episodes), _TRIAL_SEED, "stepwise", settings)
-            live.advance(min(episodes, _TRIAL_EPISODES), _TRIAL_STEPS)
+            live = LiveRun(cls, problem, budget, _TRIAL_SEED, "stepwise", settings)
+            mark = _TRIAL_STEPS if budget.in_steps else _TRIAL_EPISODES
+            live.advance(min(budget.size, mark), _TRIAL_STEPS)
             loop = live.loop
             found = (
                 loop.returns[: loop.episode],
@@ -115,7 +116,7 @@ def _open_and_try(job: Job, pair: _Pair) -> Materials:
     try:
         materials = _with_settings(job.settings, job)
         if job.trial_settings and pair.trial is None:
-            pair.trial = run_trial(_with_settings(job.trial_settings, job), job.batch.episodes)
+            pair.trial = run_trial(_with_settings(job.trial_settings, job), job.batch.budget)
     except _UnfitError:
         raise
     except (Exception, SystemExit) as error:

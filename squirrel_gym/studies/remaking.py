@@ -1,4 +1,4 @@
-"""The env of a loaded study, made again for its plots."""
+"""The env of a loaded study, made again for its plots and its scale."""
 
 import math
 from typing import Any
@@ -10,7 +10,7 @@ from ..mdp.env_classes import is_known
 from ..mdp.evaluation import evaluate
 from ..mdp.making import as_problem, make_env
 from ..mdp.problem import Problem
-from ..studies.samples import Sample
+from .samples import Sample
 
 
 class LookAlike(gym.Wrapper[Any, Any, Any, Any]):

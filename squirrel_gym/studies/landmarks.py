@@ -1,0 +1,44 @@
+"""The returns that runs on an env are measured against. Each is worked out once for a table."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from ..mdp.evaluation import expect
+from ..mdp.policies import uniform_policy
+from ..mdp.problem import Problem
+from ..mdp.solving import solve
+from ..mdp.table import Table
+
+_Finder = TypeVar("_Finder", bound=Callable[..., Any])
+
+
+def _remembered(find: _Finder) -> _Finder:
+    tables: WeakKeyDictionary[Table, dict[object, Any]] = WeakKeyDictionary()
+
+    @wraps(find)
+    def remember(problem: Problem, *arguments: float) -> Any:
+        known = tables.setdefault(problem.table, {})
+        if (key := (problem.step_limit, problem.start.tobytes(), *arguments)) not in known:
+            known[key] = find(problem, *arguments)
+        return known[key]
+
+    return cast(_Finder, remember)
+
+
+@_remembered
+def random_return(problem: Problem) -> float:
+    """The exact return of the policy that takes every action with the same chance."""
+    return expect(uniform_policy(problem.states.size, problem.actions.size), problem).mean_return
+
+
+@_remembered
+def near_optimal_return(problem: Problem, gamma: float) -> float | None:
+    """95% of the way from the random policy's return to that of the optimum for `gamma`."""
+    try:
+        best = expect(solve(problem, gamma).policy, problem).mean_return
+    except ValueError:
+        return None
+    floor = random_return(problem)
+    return floor + 0.95 * (best - floor)
