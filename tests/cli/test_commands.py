@@ -29,7 +29,7 @@ def test_train_save_and_watch_on_a_maze_of_ones_own(command):
     )
     status, out, _ = command(*words, "--out", "out", "--json")
     assert status == 0 and json.loads(out)["mean_return"] == 51
-    assert len(list(Path("out").glob("*.png"))) == 6
+    assert len(list(Path("out").glob("*.png"))) == 7
     assert "run.1.npz" in command(*words, "--out", "out", "--seed", 1)[2]
     assert [sg.load(f"out/{name}.npz").seed for name in ("run.1", "run")] == [0, 1]
     Path("maze.txt").unlink()

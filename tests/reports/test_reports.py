@@ -36,7 +36,7 @@ def test_the_page_stands_alone_and_names_stay_text(study):
     parser.feed((study[1] / "report.html").read_text(encoding="utf-8"))
     assert not {"script", "link"} & {tag for tag, _ in tags} and NASTY in texts
     images = [attributes["src"] for tag, attributes in tags if tag == "img"]
-    assert len(images) == 7 and all(source.startswith("data:image/png") for source in images)
+    assert len(images) == 8 and all(source.startswith("data:image/png") for source in images)
     sections = ["Conclusions", "Results", "Plots", "How to repeat it"]
     assert [text for text in texts if text in sections] == sections
     assert [Image.open(path).width for path in study[1].glob("plots/*.png")] == [704] * 7

@@ -39,7 +39,7 @@ def test_every_plot_keeps_to_the_axes_that_it_is_given():
 
 
 def test_pyplot_gets_a_users_figures_but_not_those_of_reports_or_threads(plt, run):
-    assert len(pictures(run, None)) == 6
+    assert len(pictures(run, None)) == 7
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(sg.plots.q_table, run).result().axes
     assert plt.get_fignums() == []

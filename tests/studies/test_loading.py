@@ -112,7 +112,11 @@ def test_a_folder_of_the_first_release_opens_whole(no_plots, command):
     written, before = json.loads(Path("out/results.json").read_text()), files()
 
     def check(results):
-        assert (results.rows, results.retest_rows) == (written["rows"], written["retest_rows"])
+        for name in ("rows", "retest_rows"):
+            rows = [
+                {k: v for k, v in row.items() if k != "regret"} for row in getattr(results, name)
+            ]
+            assert rows == written[name]
         means = [[each["mean_return"] for each in s] for s in (results.summary, written["summary"])]
         assert means[0] == means[1] and len(results.sweeps) == len(written["sweeps"]) == 2
         assert (

@@ -126,7 +126,7 @@ def test_a_store_of_the_first_release_is_ranked(env_is_known):
     shutil.unpack_archive(ROOT / "tests/data/study-v1.zip", "out")
     if not env_is_known:  # its random agent's score then serves
         with closing(sqlite3.connect("out/study.sqlite")) as db, db:
-            db.execute("UPDATE setups SET facts = replace(facts, 'FrozenLake', 'Lost')")
+            db.execute("UPDATE setups SET facts = replace(facts, '-v', '-lost-v')")
     results = sg.load("out")
     random = next(row for row in results.summary if row["agent"] == "random")
     assert results.scales[random["env"]] == pytest.approx(
