@@ -17,6 +17,12 @@ class Model:
         self.first_into = np.full(n_states, NONE)
         self.outcomes = np.zeros((64, 6), np.int64)
         self.n_outcomes = 0
+        self.largest_reward = 0.0
+
+    @property
+    def reward_unit(self) -> float:
+        """The size of the largest reward seen, or 1 until there is one."""
+        return self.largest_reward or 1.0
 
     def record(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool
@@ -24,6 +30,7 @@ class Model:
         self.tries[state, action] += 1
         surprise = reward - self.mean_reward[state, action]
         self.mean_reward[state, action] += surprise / self.tries[state, action]
+        self.largest_reward = max(self.largest_reward, abs(reward))
         target = NONE if terminated else next_state
         outcome = self.first_from[state, action]
         while outcome != NONE and self.outcomes[outcome, NEXT_STATE] != target:

@@ -5,6 +5,7 @@ import squirrel_gym as sg
 
 from .model import Model
 from .planner import Planner
+from .surveys import Surveys
 
 # The optimistic value of an untried action: the largest reward on every step, discounted by 0.99.
 UNTRIED = 100.0
@@ -19,7 +20,8 @@ class ModelBased:
 
     gamma: discount, from 0 to 1
     optimism: the bonus for an action tried once, in units of the largest reward seen
-    planning_steps: backups after each real step, roughly, for each of the two plans
+    planning_steps: backups after each real step, roughly, for each plan in use
+    surveys: how often an episode ignores rewards and seeks the least tried actions; 0 for never
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class ModelBased:
         gamma: float = 0.99,
         optimism: float = 1.0,
         planning_steps: int = 100,
+        surveys: float = 2.0,
     ) -> None:
         gamma = sg.check_number("gamma", gamma, 0, 1)
         optimism = sg.check_number("optimism", optimism, 0)
@@ -40,13 +43,19 @@ class ModelBased:
         self.plain = Planner(self.model, gamma, bonus=0.0, untried=-np.inf)
         # Undiscounted, the bonuses around a loop would add up without end.
         self.optimistic = Planner(self.model, min(gamma, 0.99), optimism, UNTRIED)
-        self.largest_reward = 0.0
+        self.surveys = Surveys(np.ones((n_states, n_actions), np.bool_), surveys)
+        # An untried action must beat a loop that was tried once, whose bonuses add up to UNTRIED.
+        self.surveyor = Planner(self.model, 0.99, bonus=1.0, untried=2 * UNTRIED)
+        self.surveyor.reward_unit = np.inf  # so rewards count for nothing
 
     def start_episode(self, episode: int, episodes: int) -> None:
         self.exploration.start_episode(episode, episodes)
+        self.surveys.start_round()
 
     def act(self, state: int) -> int:
         sg.check_state(state)
+        if self.surveys.under_way:
+            return self.exploration.choose(self.surveyor.q[state])
         return self.exploration.choose(self.optimistic.q[state])
 
     def learn(
@@ -59,8 +68,9 @@ class ModelBased:
         truncated: bool,
     ) -> None:
         self.model.record(state, action, reward, next_state, terminated)
-        self.largest_reward = max(self.largest_reward, abs(reward))
-        self.optimistic.reward_unit = self.largest_reward or 1.0
+        self.surveys.record(state, self.model.tries[state, action] == 1, next_state, terminated)
+        self.surveyor.plan(state, action, self.planning_steps if self.surveys.under_way else 0)
+        self.optimistic.reward_unit = self.model.reward_unit
         self.optimistic.plan(state, action, self.planning_steps)
         self.plain.plan(state, action, self.planning_steps)
 

@@ -22,7 +22,7 @@ DATA_IDS = [env_id for env_id in MAZE_IDS if "maze" in gym.spec(env_id).kwargs]
 FIRST_IDS = [env_id for env_id in MAZE_IDS if env_id not in DATA_IDS]
 AGENTS = [
     *("q-learning", "double-q", "sarsa", "expected-sarsa", "sarsa-lambda"),
-    *("monte-carlo", "dyna-q", "model-based", "random"),
+    *("n-step-sarsa", "monte-carlo", "dyna-q", "model-based", "psrl", "ucbvi", "random"),
 ]
 RIGHT, LEFT, UP, DOWN = range(4)
 OFFSETS = {RIGHT: (0, 1), LEFT: (0, -1), UP: (-1, 0), DOWN: (1, 0)}

@@ -10,7 +10,7 @@ def list_all() -> None:
     """Show the installed agents with their settings, and the envs."""
     import gymnasium as gym
 
-    from ..envs.registration import ENV_IDS
+    from ..envs.registration import BENCHMARK_IDS, CUSTOM_ID, ENV_IDS
     from ..plugins.contract import settings_of, summary_of
     from ..plugins.discovery import plugins
     from ..user_code.targets import PluginError
@@ -38,7 +38,8 @@ def list_all() -> None:
     for meaning in sorted(meanings):
         click.echo(f"  {meaning}")
     click.secho("\nEnvs", bold=True)
-    limits = {env_id: gym.spec(env_id).max_episode_steps for env_id in ENV_IDS}
-    print_facts({env_id: f"{n} steps" if n else "--maze FILE" for env_id, n in limits.items()})
+    limits = {env_id: gym.spec(env_id).max_episode_steps for env_id in ENV_IDS + BENCHMARK_IDS}
+    facts = {env_id: f"{n} steps" if n else "--env-arg size=N" for env_id, n in limits.items()}
+    print_facts(facts | {CUSTOM_ID: "--maze FILE"})
     click.echo("  and any Gymnasium env with finite spaces: FrozenLake-v1, Blackjack-v1, ...")
     click.echo("  or one of your own, as file.py:Class")

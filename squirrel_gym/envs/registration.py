@@ -1,10 +1,14 @@
 """The env ids."""
 
+from typing import Any
+
 import gymnasium as gym
 
 from ..maze import maps
 from .vector_choice import use_maze_spec
 
+# Our envs check their own use, so these two wrappers would only slow every step.
+_UNWRAPPED: dict[str, Any] = {"order_enforce": False, "disable_env_checker": True}
 _STOCHASTIC = {"slip": 0.3}
 _CLASSIC = {"regrow_acorns": True, "hunters_end_episode": False}
 
@@ -23,8 +27,16 @@ _IDS: dict[str, tuple[str, int | None, float | None, dict[str, object]]] = {
     "SquirrelMaze-4x3-v0": ("CustomMaze", 100, 0.7, {**maps.FOUR_BY_THREE}),
     "SquirrelMaze-custom-v0": ("CustomMaze", None, None, {}),
 }
+#: The mazes.
 ENV_IDS = tuple(_IDS)
 CUSTOM_ID = ENV_IDS[-1]
+
+# Each benchmark's class, step limit and reward threshold. DeepSea sets its own limit, by its size.
+_BENCHMARKS = {
+    "squirrel/RiverSwim-v0": ("river_swim:RiverSwimEnv", 20, 3.2),
+    "squirrel/DeepSea-v0": ("deep_sea:DeepSeaEnv", None, 0.9),
+}
+BENCHMARK_IDS = tuple(_BENCHMARKS)
 
 
 def register_envs() -> None:
@@ -36,8 +48,14 @@ def register_envs() -> None:
             max_episode_steps=step_limit,
             reward_threshold=threshold,
             kwargs=arguments,
-            # The env checks its own use, so these two wrappers would only slow every step.
-            order_enforce=False,
-            disable_env_checker=True,
+            **_UNWRAPPED,
         )
         use_maze_spec(env_id)
+    for env_id, (target, step_limit, threshold) in _BENCHMARKS.items():
+        gym.register(
+            env_id,
+            entry_point=f"squirrel_gym.envs.{target}",
+            max_episode_steps=step_limit,
+            reward_threshold=threshold,
+            **_UNWRAPPED,
+        )

@@ -14,7 +14,7 @@ def make(name, n_states=3, seed=0, **settings):
     return agent
 
 
-@pytest.mark.parametrize("name", AGENTS[:7])
+@pytest.mark.parametrize("name", AGENTS[:8])
 @pytest.mark.parametrize(
     "terminated, truncated, value", [(False, True, 10), (True, False, 1), (True, True, 1)]
 )

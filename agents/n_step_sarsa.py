@@ -1,0 +1,65 @@
+from typing import Any
+
+import numpy as np
+
+import squirrel_gym as sg
+
+from .sarsa import Sarsa
+
+
+@sg.compiled(boundscheck=False)
+class NStepSarsa(Sarsa):
+    """SARSA that waits for n rewards before it falls back on an estimate.
+
+    Sutton and Barto (2018), section 7.2. The last steps of an episode have fewer rewards to wait
+    for, and if it was truncated they too end on an estimate.
+
+    n: rewards in each target, from 1 (plain SARSA) to 1,000,000
+    """
+
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        *,
+        n: int = 2,
+        **settings: Any,
+    ) -> None:
+        super().__init__(n_states, n_actions, rng, **settings)
+        n = sg.check_integer("n", n, 1, 1_000_000)
+        # A ring of the steps that wait for their update.
+        self.pairs, self.rewards = np.zeros((n, 2), np.int64), np.zeros(n)
+        self.oldest = self.waiting = 0
+
+    def start_episode(self, episode: int, episodes: int) -> None:
+        super().start_episode(episode, episodes)
+        self.waiting = 0  # a loop of the user's own may have left an episode unfinished
+
+    def learn(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        truncated: bool,
+    ) -> None:
+        newest = self.place(self.waiting)
+        self.pairs[newest, 0], self.pairs[newest, 1], self.rewards[newest] = state, action, reward
+        self.waiting += 1
+        future = self.plan_next_action(next_state, terminated, truncated)
+        may_wait = 0 if terminated or truncated else len(self.rewards) - 1
+        while self.waiting > may_wait:
+            self.update_oldest(future)
+
+    def update_oldest(self, future: float) -> None:
+        target = future
+        for later in range(self.waiting - 1, -1, -1):
+            target = self.rewards[self.place(later)] + self.gamma * target
+        state, action = self.pairs[self.oldest, 0], self.pairs[self.oldest, 1]
+        self.q[state, action] += self.alpha * (target - self.q[state, action])
+        self.oldest, self.waiting = self.place(1), self.waiting - 1
+
+    def place(self, steps_after_oldest: int) -> int:
+        return (self.oldest + steps_after_oldest) % len(self.rewards)

@@ -1,0 +1,43 @@
+from typing import Any
+
+import numpy as np
+
+import squirrel_gym as sg
+
+from .episodic import EpisodicAgent
+from .induction import Floats, Outcomes
+
+
+@sg.compiled(boundscheck=False)
+class UCBVI(EpisodicAgent):
+    """Plans backwards from the step limit, with a bonus for what it has seldom tried.
+
+    Azar, Osband and Munos (2017), "Minimax regret bounds for reinforcement learning". Their bonus
+    grows with the step limit and falls as 1 / sqrt(tries). This one is far smaller and falls as
+    1 / tries, after Kolter and Ng (2009), so their bound on regret does not hold for it. Nor do
+    they clip less, survey, or put off a plan until the counts have grown, as `EpisodicAgent` does.
+
+    optimism: the bonus for an action tried once, in units of the largest reward seen
+    """
+
+    def __init__(
+        self,
+        n_states: int,
+        n_actions: int,
+        rng: np.random.Generator,
+        task: sg.Task,
+        *,
+        optimism: float = 1.0,
+        **settings: Any,
+    ) -> None:
+        super().__init__(n_states, n_actions, rng, task, **settings)
+        self.optimism = sg.check_number("optimism", optimism, 0)
+
+    def bonus(self, tries: Any) -> Any:
+        return self.optimism / tries
+
+    def wants_plan(self) -> bool:
+        return self.plan_is_stale
+
+    def imagine(self, tries: Floats, outcomes: Outcomes) -> tuple[Floats, Outcomes]:
+        return self.mean_rewards() + self.bonus(tries), outcomes
