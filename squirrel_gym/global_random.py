@@ -42,6 +42,15 @@ class GlobalRandom:
         finally:
             _lock.release()
 
+    def is_unused(self) -> bool:
+        """Whether nothing has drawn from them, or seeded them, within `with`."""
+        states = []
+        for each in self, GlobalRandom(self._seed):
+            with each:
+                numpy: Any = np.random.get_state()
+                states.append((numpy[1].tobytes(), numpy[2:], random.getstate()))
+        return states[0] == states[1]
+
     def _install(self) -> None:
         if _installed[0] is self:
             return

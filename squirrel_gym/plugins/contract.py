@@ -66,7 +66,7 @@ def compiled(cls: Any = None, /, *, boundscheck: bool = True) -> Any:
 
     def mark(cls: Class) -> Class:
         # A new object each time: pickling a class drops the attributes that it shares with a base.
-        setattr(cls, _MARK, {"boundscheck": boundscheck})
+        setattr(cls, _MARK, (boundscheck,))
         return cls
 
     return mark if cls is None else mark(cls)
@@ -77,7 +77,7 @@ def is_compiled(cls: type) -> bool:
 
 
 def checks_bounds(cls: type) -> bool:
-    return bool(vars(cls)[_MARK]["boundscheck"])
+    return bool(vars(cls)[_MARK][0])
 
 
 # Parameters are read from code objects, and never kept. A class can be edited at any time, and

@@ -36,7 +36,7 @@ _DEFINED_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 LIBRARIES = {"gymnasium", "llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 CACHED_FUNCTION: Any = type(cache(len))
 _PLAIN = {bool, int, float, complex, str, bytes, type(None)}
-_UNCHANGING = tuple, frozenset, property, staticmethod, classmethod, BuiltinFunctionType, np.ufunc
+UNCHANGING = tuple, frozenset, property, staticmethod, classmethod, BuiltinFunctionType, np.ufunc
 # Where methods, properties, partials, caches, np.vectorize and numba keep a function, and its data.
 _WRAPPED = ("py_func", "pyfunc", "__func__", "fget", "fset", "func", "__wrapped__")
 _BOUND = ("__self__", "args", "keywords", "otypes")
@@ -46,6 +46,7 @@ _BOOKKEEPING = {
     "__dict__",
     "__weakref__",
     "__slotnames__",
+    "__dataclass_params__",
     "_abc_impl",
     "__firstlineno__",
     "__annotations__",
@@ -215,7 +216,7 @@ class Fingerprint:
         cls: Any = type(value)
         if isinstance(value, FunctionType | type | ModuleType):
             return self._parts_of_code(value)
-        self._met_data |= not isinstance(value, _UNCHANGING)
+        self._met_data |= not isinstance(value, UNCHANGING)
         if (adopted := self._adopt(value)) is not None:
             return adopted
         if cls in (tuple, list):

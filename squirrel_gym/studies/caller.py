@@ -9,7 +9,7 @@ from functools import cache
 from ..compiler.backup import Backup, beyond_undoing
 from ..mdp.problem import Problem
 from ..user_code.quiet import quietly
-from .identity import Identity
+from .identity import Identity, are_plain
 from .outcomes import Batch, Materials, Outcome, run_batch
 from .plan import Setup
 from .reads import Reads, file_digest, noting
@@ -122,5 +122,9 @@ def originals(setup: Setup) -> Materials:
 
     fresh_class = setup.agent.pickled.source(setup.agent.cls)
     return Materials(
-        fresh_class, setup.pickled_settings.source(setup.settings), fresh_problem, backups
+        fresh_class,
+        setup.pickled_settings.source(setup.settings),
+        fresh_problem,
+        backups,
+        lambda: are_plain(setup.settings) and setup.agent.code.is_stateless(),
     )

@@ -5,20 +5,21 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import gymnasium as gym
 
 from ..compiler.backup import Backup
+from ..kit.schedules import Schedule
 from ..mdp.problem import Problem
 from ..mdp.trust import KNOWN_PACKAGES
 from ..plugins.bytecode import CodeFacts
-from ..plugins.fingerprint import LIBRARIES, Fingerprint, Scope, package_of, version_of
+from ..plugins.fingerprint import LIBRARIES, UNCHANGING, Fingerprint, Scope, package_of, version_of
 from ..user_code.packages import FilePackage
 from ..user_code.quiet import quietly
 from ..user_code.tracebacks import is_library_file
@@ -28,6 +29,7 @@ _OURS = __name__.partition(".")[0]
 _OWN_PACKAGES = {_OURS, "squirrel_agents"}
 _KIT_NAMES = ("best_value", "greedy_action", "random_action", "Exploration", "Schedule")
 _DATA = int, float, str, tuple, list, dict
+_CODE = FunctionType, MethodType, ModuleType, type, *UNCHANGING
 _READING_ENVIRONMENT = {"environ", "getenv"}
 _LOOKING_UP = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 
@@ -35,6 +37,10 @@ _LOOKING_UP = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 def digest(*parts: str | bytes) -> str:
     hashes = (hashlib.sha256(p.encode() if isinstance(p, str) else p).digest() for p in parts)
     return hashlib.sha256(b"".join(hashes)).hexdigest()[:32]
+
+
+def are_plain(settings: Mapping[str, Any]) -> bool:
+    return all(isinstance(value, int | float | str | None) for value in settings.values())
 
 
 @cache
@@ -86,6 +92,14 @@ class Identity(Fingerprint):
     def is_ours(self) -> bool:
         """Whether all the code that was met comes with this package."""
         return all(name.partition(".")[0] in _OWN_PACKAGES for name in self.modules)
+
+    def is_stateless(self) -> bool:
+        """Whether the code reaches nothing that can change in place, and no name was rebound."""
+        return not self._reaches_data and self.has_same_bindings()
+
+    @cached_property
+    def _reaches_data(self) -> bool:
+        return any(not isinstance(each, _CODE) and id(each) not in _kit_ids() for each in self.seen)
 
     @cached_property
     def backup(self) -> Backup:
@@ -159,6 +173,12 @@ def _is_running_script(file: str | None) -> bool:
     """Importing that would start its study again."""
     script = _file_of("__main__")
     return bool(file and script and Path(file).resolve() == Path(script).resolve())
+
+
+@cache
+def _kit_ids() -> dict[int, object]:
+    """Being a dataclass, Schedule holds a set for the use of its repr."""
+    return {id(each): each for each in Identity(Schedule).seen}
 
 
 def identify_env(problem: Problem) -> tuple[str, Identity | None]:

@@ -1,6 +1,7 @@
 """Training and scoring a few seeds of one setup, in whatever process."""
 
 import io
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from ..mdp.table import Floats
 from ..plugins.budget import Budget
 from ..plugins.contract import complete_settings
 from ..training.checkpoints import RETURN, STEPS, train_with_checkpoints
+from ..training.lanes import LANES, gains_from_lanes, train_in_lanes
 from ..training.live_run import LiveRun
 from ..training.regret import regret_finder
 from ..user_code.tracebacks import describe
@@ -47,6 +49,8 @@ class Materials:
     fresh_settings: Callable[[], dict[str, Any]]
     fresh_problem: Callable[[], Problem]
     backups: list[Backup]
+    #: Whether the agent's code and settings reach nothing that can change, and are as they were.
+    share_nothing: Callable[[], bool]
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
@@ -99,32 +103,62 @@ def as_archive(arrays: dict[str, Any]) -> bytes:
 @caller_paused()
 def run_batch(materials: Materials, batch: Batch) -> list[Outcome]:
     outcomes: list[Outcome] = []
-    with_example = batch.with_example
-    for seed in batch.seeds:
+    in_lanes = materials.share_nothing()
+    while waiting := batch.seeds[len(outcomes) :]:
+        wants_example = batch.with_example and all(each.failed for each in outcomes)
+        # Groups of equal size, since a nearly empty one gains little.
+        size = math.ceil(len(waiting) / math.ceil(len(waiting) / LANES)) if in_lanes else 1
+        group = batch._replace(seeds=waiting[:size], with_example=wants_example)
         try:
             with materials.borrowed():
-                outcomes.append(_run(materials, batch, seed, with_example))
-            with_example = False
+                outcomes += _run(materials, group)
         except (Exception, SystemExit) as error:
-            if isinstance(error, CompileError) and batch.engine == "compiled":
+            if size > 1:  # one at a time, each run gets its own result or error
+                in_lanes = False
+            elif isinstance(error, CompileError) and batch.engine == "compiled":
                 raise
-            outcomes.append(failure(seed, describe(error)))
+            else:
+                outcomes.append(failure(waiting[0], describe(error)))
     return outcomes
 
 
-def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> Outcome:
+def _run(materials: Materials, batch: Batch) -> list[Outcome]:
+    """Make the first seed's run and, if they can take turns, those of the others with it."""
     started = time.perf_counter()
-    cls, settings, problem = (
-        materials.fresh_class(),
-        materials.fresh_settings(),
-        materials.fresh_problem(),
-    )
-    live = LiveRun(cls, problem, batch.budget, seed, batch.engine, settings)
-    history = train_with_checkpoints(live, problem, batch.checkpoints)
-    policy, q, returns = live.policy(), live.q(), live.loop.returns
-    score = evaluate(policy, materials.fresh_problem(), seed=seed)
-    arrays = {"policy": policy} | ({} if q is None else {"q": q})
+    cls, settings = materials.fresh_class(), materials.fresh_settings()
+    problem = materials.fresh_problem()
+
+    def start(seed: int, leader: LiveRun | None = None) -> LiveRun:
+        return LiveRun(
+            cls, problem, batch.budget, seed, batch.engine, settings, n_lanes=LANES, leader=leader
+        )
+
+    runs = [first := start(batch.seeds[0])]
+    if len(batch.seeds) > 1 and gains_from_lanes(first):
+        runs += (start(seed, first) for seed in batch.seeds[1:])
+        histories = train_in_lanes(runs, problem, batch.checkpoints)
+    else:
+        histories = [train_with_checkpoints(first, problem, batch.checkpoints)]
     gamma = complete_settings(cls, settings).get("gamma", DEFAULT_GAMMA)
+    outcomes = [
+        _outcome(
+            live, history, materials.fresh_problem(), gamma, batch.with_example and live is first
+        )
+        for live, history in zip(runs, histories, strict=True)
+    ]
+    if len(runs) > 1 and not (materials.share_nothing() and first.generators.is_unused()):
+        raise RuntimeError("the runs changed something that they share")
+    for outcome in outcomes:
+        outcome.facts["seconds"] = (time.perf_counter() - started) / len(runs)
+    return outcomes
+
+
+def _outcome(
+    live: LiveRun, history: Floats, problem: Problem, gamma: Any, with_example: bool
+) -> Outcome:
+    policy, q, returns = live.policy(), live.q(), live.loop.returns
+    score = evaluate(policy, problem, seed=live.seed, progress=False)
+    arrays = {"policy": policy} | ({} if q is None else {"q": q})
     find_regret = regret_finder(live.loop, problem)
     facts = {
         "mean_return": score.mean_return,
@@ -140,13 +174,12 @@ def _run(materials: Materials, batch: Batch, seed: int, with_example: bool) -> O
         "engine": live.engine,
         "varied": bool(returns.min() < returns.max()),
         "learned": digest(*(array.tobytes() for array in arrays.values()))[:16],
-        "seconds": time.perf_counter() - started,
     }
     if live.fallback:
         facts["fallback"] = live.fallback
-    curve = binned(returns, live.loop.lengths, batch.budget, problem.step_limit)
+    curve = binned(returns, live.loop.lengths, live.budget, problem.step_limit)
     example = as_archive(arrays | {"visits": live.loop.visits}) if with_example else None
-    return Outcome(seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
+    return Outcome(live.seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
 
 
 def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ..plugins.budget import Budget
 from ..plugins.contract import complete_settings
 from ..version import VERSION
 from .choices import AgentChoice, EnvChoice, Pickled
-from .identity import Identity, digest
+from .identity import Identity, are_plain, digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +43,7 @@ class Setup:
     @cached_property
     def is_all_ours(self) -> bool:
         """Whether it runs none of the user's code, so that the key leaves nothing out."""
-        is_plain = (isinstance(value, int | float | str | None) for value in self.settings.values())
-        return self.env.code is None and self.agent.code.is_ours and all(is_plain)
+        return self.env.code is None and self.agent.code.is_ours and are_plain(self.settings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from ..training.live_run import LiveRun
 from ..user_code.quiet import quietly
 from ..user_code.tracebacks import describe
 from .choices import Pickled
-from .identity import Identity, digest, identify_env
+from .identity import Identity, are_plain, digest, identify_env
 from .outcomes import Batch, Materials, Outcome, run_batch
 from .reads import Reads, noting
 from .surroundings import Surroundings, note_new_modules, outdated_module
@@ -132,6 +132,7 @@ def _with_settings(pickled: Pickled, job: Job) -> Materials:
         materials,
         fresh_settings=pickled.source(settings),
         backups=[*materials.backups, code.backup],
+        share_nothing=lambda: are_plain(settings) and materials.share_nothing(),
     )
 
 
@@ -142,7 +143,13 @@ def _materials(agent: Pickled, env: Pickled) -> Materials:
     _insist(code.digest == agent.digest, "agent")
     problem = _problem(env)
     # Stepping can change an env, so each use opens a fresh copy, if it needs one at all.
-    return Materials(agent.source(cls), dict, lambda: problem.detached(env.open), [code.backup])
+    return Materials(
+        agent.source(cls),
+        dict,
+        lambda: problem.detached(env.open),
+        [code.backup],
+        code.is_stateless,
+    )
 
 
 @lru_cache(maxsize=16)

@@ -64,7 +64,7 @@ class LiveRun:
     """
 
     loop: Loop
-    _generators: GlobalRandom
+    generators: GlobalRandom
 
     def __init__(
         self,
@@ -75,23 +75,26 @@ class LiveRun:
         engine: str,
         settings: Mapping[str, Any],
         will_lend: bool = False,
+        n_lanes: int = 1,
+        leader: "LiveRun | None" = None,
     ) -> None:
-        is_made = not isinstance(agent, type)
+        """A run with a `leader` borrows its global generators, since swapping those is slow."""
+        self._leader, is_made = leader, not isinstance(agent, type)
         cls = type(agent) if is_made else agent
         self._exposed, self._slice = is_made or will_lend, _FIRST_SLICE
-        self.budget, self._seed = budget, check_integer("seed", seed, 0)
+        self.budget, self.seed = budget, check_integer("seed", seed, 0)
         self._cls, self._problem, self._settings = cls, problem, settings
-        self._must_compile = engine == "compiled"
+        self._must_compile, self._n_lanes = engine == "compiled", n_lanes
         self.why_stepwise = why_stepwise(cls, problem, engine)
         self._make_world = _world_maker(problem, engine, compiles=self.why_stepwise is None)
         #: The note for a class that is marked @sg.compiled, yet runs as Python.
         self.fallback: str | None = None
         #: Reading an agent can change it, so a repeat reads it at the same points.
         self._readings: list[tuple[int, Callable[[Any], object]]] = []
-        self._compiled: Any = None
+        self.compiled: Any = None
         self._bookmark: Bookmark | None = None
         # Apart from the run's, so that looking at an agent does not change what it draws.
-        self._borrowers_generators = GlobalRandom(-1 - self._seed)
+        self._borrowers_generators = GlobalRandom(-1 - self.seed)
         if is_made:
             self._go_on_with(agent)
         elif not self.why_stepwise:
@@ -145,9 +148,9 @@ class LiveRun:
             borrower(self.agent)
         if not (before and (after := self._snapshot())):
             return
-        self._bookmark, self._readings = Bookmark(self.loop, self._generators), []
+        self._bookmark, self._readings = Bookmark(self.loop, self.generators), []
         if after.has_same_outline(before):
-            self._compiled = self._compiled._replace(backup=Backup(after.scope, after.shared))
+            self.compiled = self.compiled._replace(backup=Backup(after.scope, after.shared))
         elif self._bookmark.reorders_sets:
             self._fall_back(CompileError("measure changed it, and a new trial would mix its sets"))
         else:
@@ -164,7 +167,7 @@ class LiveRun:
 
     def _snapshot(self) -> "Snapshot | None":
         """None unless a kernel has more to do."""
-        if not self._compiled or self.loop.done == self.budget.size:
+        if not self.compiled or self.loop.done == self.budget.size:
             return None
         from ..compiler.engine import look_again
 
@@ -177,24 +180,25 @@ class LiveRun:
     def _new_loop(self) -> Loop:
         sizes = self._problem.states.size, self._problem.actions.size
         task = partial(task_of, self._problem)
-        return self._loop_of(build_agent(self._cls, *sizes, self._seed, self._settings, task))
+        return self._loop_of(build_agent(self._cls, *sizes, self.seed, self._settings, task))
 
     def _loop_of(self, agent: object) -> Loop:
-        world = self._make_world(self._problem, self._seed)
+        world = self._make_world(self._problem, self.seed)
         return make_loop(agent, world, self._problem.states.size, self.budget)
 
     def _start(self) -> GlobalRandom:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
         is_needed = cache(lambda: Fingerprint(parts, Scope(parts[0])).may_draw_globally())
         # A bookmark sets the global generators, whatever the agent's code does.
-        self._generators = GlobalRandom(self._seed, (lambda: True) if self._exposed else is_needed)
-        with self._generators:
+        own = GlobalRandom(self.seed, (lambda: True) if self._exposed else is_needed)
+        self.generators = self._leader.generators if self._leader else own
+        with self.generators:
             self.loop = self._new_loop()
-        return self._generators
+        return self.generators
 
     def _go_on_with(self, agent: object) -> None:
-        self.loop, self._generators = self._loop_of(agent), GlobalRandom(self._seed)
-        self._bookmark = Bookmark(self.loop, self._generators)
+        self.loop, self.generators = self._loop_of(agent), GlobalRandom(self.seed)
+        self._bookmark = Bookmark(self.loop, self.generators)
         self._bookmark.rebuild_sets()  # in both engines, so that they agree
         if not self.why_stepwise:
             self._compile_at(self._bookmark)
@@ -202,7 +206,9 @@ class LiveRun:
     def _compile(self, make_again: Callable[[], Loop], shared: list[object]) -> None:
         from ..compiler.engine import compile_loop  # stepping does without it
 
-        self._compiled = compile_loop(self.loop, make_again, self._seed, shared, self._exposed)
+        self.compiled = compile_loop(
+            self.loop, make_again, self.seed, shared, self._exposed, self._n_lanes
+        )
 
     def _compile_at(self, bookmark: Bookmark) -> None:
         try:
@@ -231,25 +237,25 @@ class LiveRun:
     def advance(self, mark: int, steps: int) -> CompileError | None:
         """Run one slice, and say why if compiled code gave up."""
         self.loop.make_room(min(steps, mark))
-        if not self._compiled:
-            with self._generators:
+        if not self.compiled:
+            with self.generators:
                 self.loop.advance(mark, steps)
             return None
         try:
-            with self._generators if self._compiled.calls_python else nullcontext():
-                self._compiled.advance(mark, steps)
+            with self.generators if self.compiled.calls_python else nullcontext():
+                self.compiled.advance(mark, steps)
         except CompileError as error:
             return error
         return None
 
     def _read(self, reader: Callable[[Any], Any]) -> Any:
-        if self._compiled:
+        if self.compiled:
             self._readings.append((self.loop.done, reader))
-        with self._generators:
+        with self.generators:
             return reader(self.agent)
 
     def _repeat_in_python(self, error: CompileError, mark: int, report: Any) -> None:
-        backup, self._compiled = self._compiled.backup, None
+        backup, self.compiled = self.compiled.backup, None
         lengths, limit = self.loop.lengths, self._problem.step_limit
         failed_by = lengths.sum() + limit if self.budget.in_steps else np.count_nonzero(lengths) + 1
         self._rewind(backup)
@@ -272,7 +278,7 @@ class LiveRun:
             self._start()
 
     def _fall_back(self, error: CompileError) -> None:
-        name, self._compiled = self._cls.__name__, None
+        name, self.compiled = self._cls.__name__, None
         if self._must_compile:
             raise CompileError(
                 f"{name} cannot stay compiled: {error}. Change that, or let it run as Python "
