@@ -20,7 +20,7 @@ ENVS: tuple[str | dict[str, Any], ...] = (
     "FrozenLake-v1",
     {"id": "FrozenLake-v1", "label": "FrozenLake-v1, 8x8", "args": {"map_name": "8x8"}},
     "squirrel/RiverSwim-v0",
-    {"id": "squirrel/DeepSea-v0", "label": "squirrel/DeepSea-v0", "args": {"size": 10}},
+    {"id": "squirrel/DeepSea-v0", "args": {"size": 10}},
 )
 SEEDS, EPISODES = 5, 1000
 _DISTRIBUTION = "squirrel-gym"

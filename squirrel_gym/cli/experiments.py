@@ -1,5 +1,6 @@
 """`compare`, `study`, `leaderboard` and `report`."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 _COLUMNS = ("agent", "return", "success", "ceiling", "steps", "regret")
 _MOST_ROWS = 20
+# Where a heading breaks: after a hyphen, a slash or a space, and between the words of an id.
+_BREAKS = re.compile(r"(?<=[-/])(?!v\d)| |(?<=[a-z])(?=[A-Z])")
 
 
 @click.command()
@@ -127,8 +130,8 @@ def _print(results: "Results", out: Path | None, as_json: bool, side_by_side: bo
         print_table(*standings.ranking(results))
         click.echo("".join(f"{sentence}\n" for sentence in standings.caveats(results)))
     if side_by_side:
-        for grid in standings.side_by_side(results):
-            print_table(*grid)
+        for title, headings, rows in standings.side_by_side(results):
+            print_table(title, [_BREAKS.sub("\n", heading) for heading in headings], rows)
             click.echo()
     else:
         _print_each_env(results)

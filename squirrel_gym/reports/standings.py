@@ -1,6 +1,5 @@
 """The ranking across envs as tables and sentences, for the terminal and the page alike."""
 
-import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,8 +9,6 @@ from ..studies.overall import ranking_table, score_text
 from ..studies.results import Results
 
 MOST_ENVS_SIDE_BY_SIDE = 12
-# After a hyphen, a slash or a space, and between the words of an id, but not before its version.
-_BREAKS = re.compile(r"(?<=[-/])(?!v\d)| |(?<=[a-z])(?=[A-Z])")
 
 
 class Grid(NamedTuple):
@@ -32,7 +29,7 @@ def side_by_side(results: Results) -> list[Grid]:
 
     def grid(title: str, key: str, as_text: Callable[[Any], str]) -> Grid:
         rows = [[row["agent"], *(as_text(row[key][e]) for e in envs)] for row in results.overall]
-        return Grid(title + part, ["Agent", *map(_narrowed, envs)], rows)
+        return Grid(title + part, ["Agent", *envs], rows)
 
     return [
         grid("Mean score on each env", "scores", score_text),
@@ -56,7 +53,3 @@ def caveats(results: Results) -> list[str]:
     elif any(row["rank"] and not row["iqm_interval"] for row in results.overall):
         found.append("Seeds that agree give no interval, though other seeds may differ.")
     return found
-
-
-def _narrowed(label: str) -> str:
-    return _BREAKS.sub("\n", label.removeprefix("squirrel/"))
