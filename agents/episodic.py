@@ -8,17 +8,7 @@ from numpy.typing import NDArray
 
 import squirrel_gym as sg
 
-from .induction import (
-    END,
-    FIRST_STATE,
-    Floats,
-    Integers,
-    Outcomes,
-    by_column,
-    columns_of,
-    induct,
-    outcomes_of,
-)
+from .induction import END, FIRST_STATE, UNKNOWN, Floats, Outcomes, induct, outcomes_of
 from .model import COUNT, NEXT_FROM, NEXT_STATE, NONE, Model
 from .surveys import Surveys
 
@@ -40,7 +30,7 @@ TIE = 1e-12
 class EpisodicAgent:
     """Learns one model for all steps, and answers with that model's optimum for each step.
 
-    A subclass explores: it adds `wants_plan` and `imagine`. Rewards are counted in units of the
+    A subclass explores: it adds `wants_plan` and `imagine_reward`. Rewards are counted in units of the
     largest seen, so that their scale does not matter.
 
     surveys: how often an episode ignores rewards and seeks the least tried actions; 0 for never
@@ -63,9 +53,11 @@ class EpisodicAgent:
         self.model = Model(n_states, n_actions)
         self.surveys = Surveys(task.legal, surveys)
         self.step = self.total_steps = self.backups = 0
+        # Each state's column in a plan. One more entry follows, so that NONE indexes END.
+        self.columns = np.append(np.full(n_states, UNKNOWN), END)
+        self.states, self.width = np.zeros(FIRST_STATE + n_states, np.int64), FIRST_STATE
         # The exploring plan, and what it was made from.
         self.plan = np.zeros((0, n_actions, FIRST_STATE))
-        self.columns = columns_of(self.model)
         self.planned_tries = np.zeros((n_states, n_actions), np.int64)
         self.plan_is_survey, self.plan_is_stale = False, True
         self.choices = np.zeros(n_actions)
@@ -74,13 +66,15 @@ class EpisodicAgent:
         """Whether a new plan would be of use, at the start of a round that is no survey."""
         raise NotImplementedError
 
-    def imagine(self, tries: Floats, outcomes: Outcomes) -> tuple[Floats, Outcomes]:
-        """The rewards and outcomes to explore by, as `induct` takes them. `tries` is at least 1."""
+    def imagine_reward(self, state: int, action: int) -> float:
+        """What to explore by, in units, for an action that has been tried."""
         raise NotImplementedError
 
-    def bonus(self, tries: Any) -> Any:
-        """In units. It applies to an action that the plan is out of date about."""
-        return 1 / tries
+    def imagine_outcomes(self, outcomes: Outcomes) -> Outcomes:
+        return outcomes
+
+    def mean_reward(self, state: int, action: int) -> float:
+        return float(self.model.mean_reward[state, action] / self.model.reward_unit)
 
     def start_episode(self, episode: int, episodes: int) -> None:
         self.check_size()
@@ -100,7 +94,7 @@ class EpisodicAgent:
             elif self.is_outdated(state, action):
                 self.choices[action] = self.revalue(state, action, left)
             else:
-                self.choices[action] = self.plan[left, action, self.columns[state]]
+                self.choices[action] = self.plan[left, action, self.planned_column(state)]
         return self.exploration.choose(self.choices)
 
     def learn(
@@ -112,12 +106,19 @@ class EpisodicAgent:
         terminated: bool,
         truncated: bool,
     ) -> None:
+        if self.columns[state] == UNKNOWN:
+            self.columns[state], self.states[self.width] = self.width, state
+            self.width += 1
         is_first_try = self.model.tries[state, action] == 0 and self.legal[state, action]
         self.surveys.record(state, is_first_try, next_state, terminated)
         self.model.record(state, action, reward, next_state, terminated)
         if self.is_outdated(state, action):
             self.plan_is_stale = True
         self.step, self.total_steps = self.step + 1, self.total_steps + 1
+
+    def planned_column(self, state: int) -> int:
+        column = int(self.columns[state])
+        return column if column < self.plan.shape[2] else UNKNOWN
 
     def is_outdated(self, state: int, action: int) -> bool:
         """Whether the action's tries have grown by more than a quarter since the plan."""
@@ -128,17 +129,21 @@ class EpisodicAgent:
         model, future = self.model, 0.0
         outcome = model.first_from[state, action]
         while left > 0 and outcome != NONE:
-            column = self.columns[model.outcomes[outcome, NEXT_STATE]]
+            column = self.planned_column(model.outcomes[outcome, NEXT_STATE])
             if column != END:
                 value = sg.best_value(self.plan[left - 1, :, column])
                 future += model.outcomes[outcome, COUNT] * value
             outcome = model.outcomes[outcome, NEXT_FROM]
-        tries = model.tries[state, action]
-        if self.plan_is_survey:
-            reward = 1 / tries
-        else:
-            reward = model.mean_reward[state, action] / model.reward_unit + self.bonus(tries)
-        return float(reward + (1 - HASTE / self.depth) * future / tries)
+        future *= (1 - HASTE / self.depth) / model.tries[state, action]
+        return self.exploring_reward(state, action) + future
+
+    def exploring_reward(self, state: int, action: int) -> float:
+        tries = int(self.model.tries[state, action])
+        if not self.legal[state, action]:
+            return -math.inf
+        if tries == 0:
+            return UNTRIED
+        return 1 / tries if self.plan_is_survey else self.imagine_reward(state, action)
 
     def plan_is_due(self) -> bool:
         if self.plan_is_survey and not self.surveys.under_way:
@@ -147,23 +152,18 @@ class EpisodicAgent:
         return is_wanted and self.backups <= BACKUPS * math.sqrt(self.total_steps)
 
     def replan(self) -> None:
-        self.columns = columns_of(self.model)
-        tries = by_column(self.model.tries, self.columns)
-        outcomes = outcomes_of(self.model, self.columns, tries.shape[1])
-        if self.surveys.under_way:
-            rewards = 1 / np.maximum(tries, 1.0)
-        else:
-            rewards, outcomes = self.imagine(np.maximum(tries, 1.0), outcomes)
-        rewards = np.where(tries > 0, rewards, UNTRIED)
-        rewards = np.where(by_column(~self.legal, self.columns) > 0, -math.inf, rewards)
-        self.plan = induct(rewards, tries == 0, outcomes, self.depth, 1 - HASTE / self.depth)
-        self.planned_tries[:] = self.model.tries
         self.plan_is_survey, self.plan_is_stale = self.surveys.under_way, False
-        self.backups += self.depth * (len(outcomes[0]) + tries.size + FIXED_BACKUPS)
-
-    def mean_rewards(self) -> Floats:
-        """In units, for each action and column."""
-        return by_column(self.model.mean_reward, self.columns) / self.model.reward_unit
+        rewards = np.full((len(self.choices), self.width), UNTRIED)
+        for column in range(FIRST_STATE, self.width):
+            state = self.states[column]
+            for action in range(len(rewards)):
+                rewards[action, column] = self.exploring_reward(state, action)
+                self.planned_tries[state, action] = self.model.tries[state, action]
+        outcomes = outcomes_of(self.model, self.columns, self.width)
+        if not self.plan_is_survey:
+            outcomes = self.imagine_outcomes(outcomes)
+        self.plan = induct(rewards, outcomes, self.depth, 1 - HASTE / self.depth)
+        self.backups += self.depth * (len(outcomes[0]) + rewards.size + FIXED_BACKUPS)
 
     def check_size(self) -> None:
         if self.step_limit * self.legal.size > MAX_VALUES:
@@ -175,20 +175,14 @@ class EpisodicAgent:
                 "agent that does not count steps, such as model-based"
             )
 
-    def solve_model(self) -> tuple[Floats, NDArray[np.bool_], Integers]:
-        """The plan without exploration, which of its actions are known, and each state's column.
-
-        Any other action is taken to pay the worst mean reward seen, or 0, on every step left.
-        """
+    def solve_model(self) -> Floats:
+        """The plan without exploration. An untried action pays the worst mean reward, or 0."""
         self.check_size()
-        columns = columns_of(self.model)
-        is_known = by_column((self.model.tries > 0) & self.legal, columns) > 0
-        rewards = by_column(self.model.mean_reward, columns)
-        origins, targets, counts = outcomes_of(self.model, columns, rewards.shape[1])
-        kept = is_known.ravel()[origins]
-        outcomes = origins[kept], targets[kept], counts[kept]
-        q = induct(np.where(is_known, rewards, rewards.min()), ~is_known, outcomes, self.depth, 1.0)
-        return q, is_known, columns[:NONE]
+        model, states = self.model, self.states[FIRST_STATE : self.width]
+        worst = model.mean_reward.min(initial=0.0)
+        rewards = np.full((len(self.choices), self.width), worst)
+        rewards[:, FIRST_STATE:] = np.where(model.tries > 0, model.mean_reward, worst)[states].T
+        return induct(rewards, outcomes_of(model, self.columns, self.width), self.depth, 1.0)
 
     def by_step(self, by_steps_left: NDArray[Any]) -> NDArray[Any]:
         return by_steps_left[np.minimum(np.arange(self.step_limit)[::-1], self.depth - 1)]
@@ -196,19 +190,20 @@ class EpisodicAgent:
     @property
     def q(self) -> Floats:
         """The model's action values, for each step, state and action."""
-        q, _, columns = self.solve_model()
-        return self.by_step(q.transpose(0, 2, 1))[:, columns]
+        return self.by_step(self.solve_model().transpose(0, 2, 1))[:, self.columns[:NONE]]
 
     def policy(self) -> NDArray[Any]:
         """An action for each step and state."""
-        q, is_known, columns = self.solve_model()
-        q[:, ~is_known & is_known.any(axis=0)] = -math.inf
+        q, columns = self.solve_model(), self.columns[:NONE]
+        proven = self.legal & (self.model.tries > 0)
+        allowed = np.where(proven.any(axis=1, keepdims=True), proven, self.legal)
+        q[:, :, FIRST_STATE:][:, ~allowed[self.states[FIRST_STATE : self.width]].T] = -math.inf
         best, every = q.argmax(axis=1), np.arange(q.shape[2])
         # Of equal actions, keep the one that was best with less time, so as not to dawdle.
         for left in range(1, self.depth):
             top, kept = q[left, best[left], every], q[left, best[left - 1], every]
             best[left] = np.where(kept >= top - TIE * np.abs(top), best[left - 1], best[left])
-        actions = np.where(columns < FIRST_STATE, self.legal.argmax(axis=1), best[:, columns])
+        actions = np.where(columns == UNKNOWN, self.legal.argmax(axis=1), best[:, columns])
         n_states, n_actions = self.legal.shape
         if self.step_limit == n_states == n_actions:  # a square would be read as probabilities
             return np.eye(n_actions)[self.by_step(actions)]

@@ -1,12 +1,13 @@
 """Backward induction over the states that a model has acted in.
 
-It works on whole arrays, since `policy()`, and training on an env with no table, run as Python.
+Each step of it works on whole arrays, since `policy()`, and training on an env with no table, run
+as Python. What is done once a plan is in plain loops, which compile far sooner.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .model import ACTION, COUNT, NEXT_STATE, NONE, STATE, Model
+from .model import ACTION, COUNT, NEXT_STATE, STATE, Model
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -17,56 +18,38 @@ Outcomes = tuple[Integers, Integers, Floats]
 UNKNOWN, END, FIRST_STATE = range(3)
 
 
-def columns_of(model: Model) -> Integers:
-    """The column of each state. One more entry follows, so that NONE indexes END."""
-    is_known = model.tries.sum(axis=1) > 0
-    columns = np.full(len(is_known) + 1, END)
-    columns[:NONE] = np.where(is_known, FIRST_STATE - 1 + np.cumsum(is_known), UNKNOWN)
-    return columns
-
-
-def by_column(table: NDArray[np.generic], columns: Integers) -> Floats:
-    """A table of states and actions, as one of actions and columns. UNKNOWN and END have zeros."""
-    known = table[np.flatnonzero(columns >= FIRST_STATE)]
-    arranged = np.zeros((table.shape[1], FIRST_STATE + len(known)))
-    arranged[:, FIRST_STATE:] = known.T
-    return arranged
-
-
 def outcomes_of(model: Model, columns: Integers, width: int) -> Outcomes:
     """Those of the model, weighted by their counts, for a plan of `width` columns."""
-    rows = model.outcomes[: model.n_outcomes]
-    origins = rows[:, ACTION] * width + columns[rows[:, STATE]]
-    targets = columns[rows[:, NEXT_STATE]]
-    # END leads to itself. With no outcomes at all, `bincount` would change its type.
-    return np.append(origins, END), np.append(targets, END), np.append(rows[:, COUNT], 1.0)
+    size = model.n_outcomes
+    origins, targets, counts = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size)
+    for outcome in range(size):
+        row = model.outcomes[outcome]
+        origins[outcome] = row[ACTION] * width + columns[row[STATE]]
+        targets[outcome], counts[outcome] = columns[row[NEXT_STATE]], row[COUNT]
+    return origins, targets, counts
 
 
-def induct(
-    rewards: Floats,
-    guessed: NDArray[np.bool_],
-    outcomes: Outcomes,
-    depth: int,
-    gamma: float,
-) -> Floats:
+def induct(rewards: Floats, outcomes: Outcomes, depth: int, gamma: float) -> Floats:
     """Action values, indexed by the steps that will be left afterwards, action and column.
 
     Args:
         rewards: For each action and column. Minus infinity rules an action out.
-        guessed: Marks the actions without outcomes, which are taken to pay on every step left.
-        outcomes: Their weights need not sum to 1.
+        outcomes: Their weights need not sum to 1. An action that has none leads to UNKNOWN.
         depth: The most steps to look ahead.
         gamma: The discount.
     """
     origins, targets, weights = outcomes
-    chances = gamma * weights / np.bincount(origins, weights, rewards.size)[origins]
-    q = np.empty((depth, rewards.shape[0], rewards.shape[1]))
-    gains, guesses = rewards.copy(), np.where(guessed, rewards, 0.0)
-    values = np.zeros(rewards.shape[1])
+    untried = np.setdiff1d(np.arange(rewards.size), origins)
+    origins = np.append(origins, untried)
+    targets = np.append(targets, np.full(len(untried), UNKNOWN))
+    weights = np.append(weights, np.ones(len(untried)))
+    chances = gamma * weights / np.take(np.bincount(origins, weights), origins)
+
+    n_actions, width = rewards.shape
+    q, values = np.empty((depth, n_actions, width)), np.zeros(width)
     for left in range(depth):
-        future = np.bincount(origins, chances * values[targets], rewards.size)
-        q[left] = gains + future.reshape(rewards.shape)
-        values = q[left].max(axis=0)
+        future = np.bincount(origins, chances * np.take(values, targets))
+        for_each_action = np.add(rewards, np.reshape(future, (n_actions, width)), out=q[left])
+        values = np.maximum.reduce(for_each_action)
         values[END] = 0.0
-        gains += guesses
     return q

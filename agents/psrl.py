@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import numpy as np
@@ -5,7 +6,7 @@ import numpy as np
 import squirrel_gym as sg
 
 from .episodic import EpisodicAgent
-from .induction import END, Floats, Outcomes, by_column
+from .induction import END, Outcomes
 
 
 @sg.compiled(boundscheck=False)
@@ -51,20 +52,17 @@ class PSRL(EpisodicAgent):
     def wants_plan(self) -> bool:
         return True
 
-    def imagine(self, tries: Floats, outcomes: Outcomes) -> tuple[Floats, Outcomes]:
-        return self.draw_rewards(tries), self.draw_outcomes(outcomes, tries.shape[1])
+    def imagine_reward(self, state: int, action: int) -> float:
+        unit, tries = self.model.reward_unit, self.model.tries[state, action]
+        # The prior's tries each stray from the mean by one unit.
+        scatter = self.prior + abs(self.scatter[state, action]) / unit / unit
+        error = math.sqrt(scatter) / (self.prior + tries)
+        return float(self.mean_reward(state, action) + error * self.rng.standard_normal())
 
-    def draw_rewards(self, tries: Floats) -> Floats:
-        """The prior's tries each stray from the mean by one unit."""
-        unit = self.model.reward_unit
-        scatter = by_column(self.scatter, self.columns) / unit / unit
-        error = np.sqrt(self.prior + scatter) / (self.prior + tries)
-        return self.mean_rewards() + error * self.rng.standard_normal(tries.shape)
-
-    def draw_outcomes(self, outcomes: Outcomes, width: int) -> Outcomes:
+    def imagine_outcomes(self, outcomes: Outcomes) -> Outcomes:
         """Gamma variates, once `induct` has divided them by their sum, are Dirichlet."""
         origins, targets, counts = outcomes
-        tried = np.flatnonzero(np.bincount(origins))
-        anywhere = self.rng.integers(END, width, len(tried))
+        tried = np.unique(origins)
+        anywhere = self.rng.integers(END, self.width, len(tried))
         weights = self.rng.standard_gamma(np.append(counts, np.full(len(tried), self.prior)))
         return np.append(origins, tried), np.append(targets, anywhere), weights

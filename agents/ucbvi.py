@@ -5,7 +5,6 @@ import numpy as np
 import squirrel_gym as sg
 
 from .episodic import EpisodicAgent
-from .induction import Floats, Outcomes
 
 
 @sg.compiled(boundscheck=False)
@@ -14,8 +13,9 @@ class UCBVI(EpisodicAgent):
 
     Azar, Osband and Munos (2017), "Minimax regret bounds for reinforcement learning". Their bonus
     grows with the step limit and falls as 1 / sqrt(tries). This one is far smaller and falls as
-    1 / tries, after Kolter and Ng (2009), so their bound on regret does not hold for it. Nor do
-    they clip less, survey, or put off a plan until the counts have grown, as `EpisodicAgent` does.
+    1 / tries, after Kolter and Ng (2009), so their bound on regret does not hold for it. Also
+    unlike the paper, values are not clipped, a plan is kept until the counts have grown, and some
+    episodes are surveys.
 
     optimism: the bonus for an action tried once, in units of the largest reward seen
     """
@@ -33,11 +33,9 @@ class UCBVI(EpisodicAgent):
         super().__init__(n_states, n_actions, rng, task, **settings)
         self.optimism = sg.check_number("optimism", optimism, 0)
 
-    def bonus(self, tries: Any) -> Any:
-        return self.optimism / tries
-
     def wants_plan(self) -> bool:
         return self.plan_is_stale
 
-    def imagine(self, tries: Floats, outcomes: Outcomes) -> tuple[Floats, Outcomes]:
-        return self.mean_rewards() + self.bonus(tries), outcomes
+    def imagine_reward(self, state: int, action: int) -> float:
+        bonus = self.optimism / int(self.model.tries[state, action])
+        return self.mean_reward(state, action) + bonus
