@@ -30,8 +30,8 @@ TIE = 1e-12
 class EpisodicAgent:
     """Learns one model for all steps, and answers with that model's optimum for each step.
 
-    A subclass explores: it adds `wants_plan` and `imagine_reward`. Rewards are counted in units of the
-    largest seen, so that their scale does not matter.
+    A subclass explores: it adds `wants_plan` and `imagine_reward`. Rewards are counted in units
+    of the largest seen, so that their scale does not matter.
 
     surveys: how often an episode ignores rewards and seeks the least tried actions; 0 for never
     lookahead: the most steps that a plan looks ahead

@@ -39,7 +39,7 @@ def induct(rewards: Floats, outcomes: Outcomes, depth: int, gamma: float) -> Flo
         gamma: The discount.
     """
     origins, targets, weights = outcomes
-    untried = np.setdiff1d(np.arange(rewards.size), origins)
+    untried = np.flatnonzero(np.logical_not(np.bincount(origins, minlength=rewards.size)))
     origins = np.append(origins, untried)
     targets = np.append(targets, np.full(len(untried), UNKNOWN))
     weights = np.append(weights, np.ones(len(untried)))

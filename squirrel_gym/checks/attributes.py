@@ -28,6 +28,8 @@ def tables_of(agent: Any, shape: tuple[int, int]) -> dict[str, Floats]:
         parts = {name: value}
         if isinstance(value, list | tuple | np.ndarray) and _length(value) == 2:  # Double Q's pair
             parts |= {f"{name}[0]": value[0], f"{name}[1]": value[1]}
+        elif isinstance(value, np.ndarray) and value.shape[1:] == shape and len(value) > 2:
+            parts[f"{name}[0]"] = value[0]  # a table for each step; policies are read at the first
         for part_name, part in parts.items():
             if (table := _as_table(part, shape)) is not None:
                 found[part_name] = table

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..mdp.table_env import TableEnv
 from ..validation import check_integer
+from .benchmark import BenchmarkEnv
 
 MAX_SIZE = 500
 
 
-class DeepSeaEnv(TableEnv):
+class DeepSeaEnv(BenchmarkEnv):
     """One of `2 ** size` ways down finds the treasure: a test of exploration that looks far ahead.
 
     Observations: `Discrete(size * size)`, which is `row * size + column`. Every episode starts in
@@ -26,13 +26,14 @@ class DeepSeaEnv(TableEnv):
     Args:
         size: The number of rows and of columns, from 1 to 500.
         map_seed: Decides which action means right in each cell. `reset(seed=...)` does not.
+        render_mode: Only None, since it draws nothing.
 
     Example:
-        >>> round(sg.solve(gym.make("squirrel/DeepSea-v0", size=20), 1).values[0], 2)
+        >>> float(sg.solve(gym.make("squirrel/DeepSea-v0", size=20), 1).values[0].round(2))
         0.99
     """
 
-    def __init__(self, size: int = 10, map_seed: int = 0) -> None:
+    def __init__(self, size: int = 10, map_seed: int = 0, render_mode: None = None) -> None:
         size = check_integer("size", size, 1, MAX_SIZE)
         rng = np.random.default_rng(check_integer("map_seed", map_seed, 0))
         last = size - 1
@@ -45,4 +46,4 @@ class DeepSeaEnv(TableEnv):
 
         rights = enumerate((rng.random(size * size) < 0.5).tolist())
         P = [[dive(state, action == right) for action in range(2)] for state, right in rights]
-        super().__init__(P, step_limit=size)
+        super().__init__(P, render_mode, step_limit=size)

@@ -1,11 +1,11 @@
 """RiverSwim."""
 
-from ..mdp.table_env import TableEnv
+from .benchmark import BenchmarkEnv
 
 _BANK_REWARD, _SOURCE_REWARD = 0.005, 1.0
 
 
-class RiverSwimEnv(TableEnv):
+class RiverSwimEnv(BenchmarkEnv):
     """A small reward at hand, and a large one against the current: a test of exploration.
 
     Observations: `Discrete(6)`, the place in the river. Every episode starts in 0.
@@ -24,7 +24,7 @@ class RiverSwimEnv(TableEnv):
         0.1
     """
 
-    def __init__(self) -> None:
+    def __init__(self, render_mode: None = None) -> None:
         left = [
             [(1.0, max(state - 1, 0), _BANK_REWARD * (state == 0), False)] for state in range(6)
         ]
@@ -37,4 +37,4 @@ class RiverSwimEnv(TableEnv):
             [(chance, to, _SOURCE_REWARD * (state == 5), False) for to, chance in chances.items()]
             for state, chances in enumerate(moves)
         ]
-        super().__init__(list(zip(left, right, strict=True)))
+        super().__init__(list(zip(left, right, strict=True)), render_mode)

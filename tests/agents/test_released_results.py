@@ -21,7 +21,8 @@ DIGESTS = {
 @pytest.mark.parametrize("agent", DIGESTS)
 def test_a_seed_gives_the_bits_that_it_gave_when_released(agent):
     digest = hashlib.sha256()
-    settings = {} if agent in ("random", "model-based") else {"alpha": "linear:0.5,0.1,100%"}
+    own = {"random": {}, "model-based": {"surveys": 0}}  # which was released without surveys
+    settings = own.get(agent, {"alpha": "linear:0.5,0.1,100%"})
     for env in ("FrozenLake-v1", "SquirrelMaze-stoch-v0"):
         run = sg.train(agent, env, episodes=300, seed=1, **settings)
         for array in (run.returns, run.lengths, run.policy, run.q):

@@ -88,6 +88,23 @@ def test_truncation_ends_sarsas_plan_and_its_traces():
     assert agent.q[0, 0] == 0
 
 
+@pytest.mark.parametrize("terminated, tail", [(True, 0), (False, 16)])
+def test_n_step_sarsa_waits_for_n_rewards_or_the_end(terminated, tail):
+    agent = make("n-step-sarsa", 4, n=2, alpha=1, gamma=0.5, epsilon=0)
+    agent.q[2:] = [[8, 0], [16, 0]]
+    agent.learn(0, 1, 1.0, 1, False, False)
+    assert not agent.q[:, 1].any()
+    agent.learn(1, 1, 2.0, 2, False, False)
+    assert agent.q[:, 1].tolist() == [1 + 2 / 2 + 8 / 4, 0, 0, 0]
+    agent.learn(2, 1, 4.0, 3, terminated, not terminated)
+    assert agent.q[1:3, 1].tolist() == [2 + 4 / 2 + tail / 4, 4 + tail / 2]
+
+
+def test_one_step_sarsa_is_sarsa():
+    how = {"env": "SquirrelMaze-stoch-v0", "episodes": 50}
+    assert np.array_equal(sg.train("n-step-sarsa", n=1, **how).q, sg.train("sarsa", **how).q)
+
+
 def test_monte_carlos_tail_is_the_value_of_its_own_policy():
     agent = make("monte-carlo", alpha=1, gamma=1, epsilon=0.5)
     agent.q[1] = 4, 12
@@ -151,8 +168,13 @@ def test_acting_before_start_episode_raises(name):
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_memory_is_in_line_with_the_states(name):
+    counted = set()  # several planners may share one model
+
     def size(thing):
+        if id(thing) in counted:
+            return 0
+        counted.add(id(thing))
         parts = vars(thing).values() if hasattr(thing, "__dict__") else ()
         return getattr(thing, "nbytes", 0) + sum(map(size, parts))
 
-    assert size(sg.make_agent(name, 100_000, 4, 0)) < 500 * 100_000
+    assert size(sg.make_agent(name, 100_000, 4, 0)) < 300 * 100_000

@@ -19,8 +19,8 @@ RELEASED = {
 @pytest.mark.parametrize("name", AGENTS[:-1])
 def test_every_learner_keeps_every_promise(name):
     kept = sg.check_agent(name)
-    # Its planner keeps a value for each state, so it is taken for an actor-critic.
-    assert set(kept) == (RELEASED if name == "model-based" else set(PROMISES))
+    # These solve a model, so they have no update rule to check.
+    assert set(kept) == (RELEASED if name in ("model-based", "psrl", "ucbvi") else set(PROMISES))
 
 
 def test_a_plain_class_has_no_engines_to_compare():
