@@ -22,7 +22,7 @@ ENVS: tuple[str | dict[str, Any], ...] = (
     "squirrel/RiverSwim-v0",
     {"id": "squirrel/DeepSea-v0", "args": {"size": 10}},
 )
-SEEDS, EPISODES = 5, 1000
+SEEDS, EPISODES = 5, 500
 _DISTRIBUTION = "squirrel-gym"
 
 
@@ -43,7 +43,7 @@ def leaderboard(
     Args:
         agents: One or several, as for `compare`. With none, only the built-in ones run.
         seeds: A count, for seeds from 0, or a list.
-        episodes: Episodes of each run; 1,000 unless `total_steps` is given.
+        episodes: Episodes of each run; 500 unless `total_steps` is given.
         total_steps: Steps of each run, in place of episodes.
         out, workers, scheduler, executor, progress: As for `study`.
 

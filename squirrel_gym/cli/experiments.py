@@ -75,7 +75,7 @@ def study(file: Path, **how: Any) -> int:
 @click.command()
 @click.argument("agents", nargs=-1, metavar="[AGENT]...")
 @options.pair_option("--set", "settings", "A setting of each AGENT; repeatable.")
-@options.budget(1000)
+@options.budget(500)
 @click.option("--seeds", default=5, help="Runs of each agent on each env.")
 @options.workers
 @options.out("Store results and write report.html here. Running again resumes.")
