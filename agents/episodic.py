@@ -135,7 +135,7 @@ class EpisodicAgent:
                 future += model.outcomes[outcome, COUNT] * value
             outcome = model.outcomes[outcome, NEXT_FROM]
         future *= (1 - HASTE / self.depth) / model.tries[state, action]
-        return self.exploring_reward(state, action) + future
+        return self.exploring_reward(state, action) + float(future)
 
     def exploring_reward(self, state: int, action: int) -> float:
         tries = int(self.model.tries[state, action])
@@ -206,5 +206,5 @@ class EpisodicAgent:
         actions = np.where(columns == UNKNOWN, self.legal.argmax(axis=1), best[:, columns])
         n_states, n_actions = self.legal.shape
         if self.step_limit == n_states == n_actions:  # a square would be read as probabilities
-            return np.eye(n_actions)[self.by_step(actions)]
+            return self.by_step(np.eye(n_actions)[actions])
         return self.by_step(actions)

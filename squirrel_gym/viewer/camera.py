@@ -99,7 +99,7 @@ def _drawing_layer(env: trust.Env) -> trust.Env | None:
 
 def _refusal(env: trust.Env) -> CannotDrawError:
     name = trust.name_of(env)
-    if type(env.unwrapped) in (TableEnv, TabulatedEnv):
+    if isinstance(env.unwrapped, TableEnv):
         return CannotDrawError(
             f"{name} is only a table, which draws nothing. Name an env that draws, as env or --env"
         )
