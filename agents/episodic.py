@@ -47,6 +47,13 @@ class EpisodicAgent:
         surveys: float = 2.0,
         lookahead: int = 1000,
     ) -> None:
+        if task.step_limit * n_states * n_actions > MAX_VALUES:
+            raise ValueError(
+                f"{type(self).__name__} has a value for each step, state and action, and at most "
+                f"{MAX_VALUES:,} of them, but this task has {task.step_limit:,} steps, "
+                f"{n_states:,} states and {n_actions:,} actions. Lower the step limit, or use an "
+                "agent that does not count steps, such as model-based"
+            )
         self.rng, self.legal, self.step_limit = rng, task.legal, task.step_limit
         self.depth = min(sg.check_integer("lookahead", lookahead, 1), task.step_limit)
         self.exploration = sg.Exploration(rng, epsilon=0.0)
@@ -77,7 +84,6 @@ class EpisodicAgent:
         return float(self.model.mean_reward[state, action] / self.model.reward_unit)
 
     def start_episode(self, episode: int, episodes: int) -> None:
-        self.check_size()
         self.exploration.start_episode(episode, episodes)
         self.surveys.start_round()
         self.step = 0
@@ -165,19 +171,8 @@ class EpisodicAgent:
         self.plan = induct(rewards, outcomes, self.depth, 1 - HASTE / self.depth)
         self.backups += self.depth * (len(outcomes[0]) + rewards.size + FIXED_BACKUPS)
 
-    def check_size(self) -> None:
-        if self.step_limit * self.legal.size > MAX_VALUES:
-            n_states, n_actions = self.legal.shape
-            raise ValueError(
-                f"{type(self).__name__} has a value for each step, state and action, and at most "
-                f"{MAX_VALUES:,} of them, but this task has {self.step_limit:,} steps, "
-                f"{n_states:,} states and {n_actions:,} actions. Lower the step limit, or use an "
-                "agent that does not count steps, such as model-based"
-            )
-
     def solve_model(self) -> Floats:
         """The plan without exploration. An untried action pays the worst mean reward, or 0."""
-        self.check_size()
         model, states = self.model, self.states[FIRST_STATE : self.width]
         worst = model.mean_reward.min(initial=0.0)
         rewards = np.full((len(self.choices), self.width), worst)

@@ -177,4 +177,5 @@ def test_memory_is_in_line_with_the_states(name):
         parts = vars(thing).values() if hasattr(thing, "__dict__") else ()
         return getattr(thing, "nbytes", 0) + sum(map(size, parts))
 
-    assert size(sg.make_agent(name, 100_000, 4, 0)) < 300 * 100_000
+    task = sg.Task(20, np.ones((100_000, 4), bool))
+    assert size(sg.make_agent(name, 100_000, 4, 0, task=task)) < 300 * 100_000
