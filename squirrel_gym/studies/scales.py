@@ -1,6 +1,7 @@
 """One scale for the returns of different envs: 0 for the random policy, 1 for the ceiling."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,8 @@ def _random_return(samples: list[Sample], store: Store) -> float | None:
         return float(stored)
     problem = samples[0].setup.env.problem
     if problem is None and (example := store.example(samples[0].setup.key)):
-        problem = remade_env(samples[0], example["policy"])
+        with suppress(Exception):  # the store must open, whatever an env makes of its arguments
+            problem = remade_env(samples[0], example["policy"])
     if problem and not problem.why_stepped:
         return random_return(problem)
     return next((each.mean_return for each in samples if _is_uniform(each, store)), None)

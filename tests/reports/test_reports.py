@@ -39,7 +39,7 @@ def test_the_page_stands_alone_and_names_stay_text(study):
     assert len(images) == 8 and all(source.startswith("data:image/png") for source in images)
     sections = ["Conclusions", "Results", "Plots", "How to repeat it"]
     assert [text for text in texts if text in sections] == sections
-    assert [Image.open(path).width for path in study[1].glob("plots/*.png")] == [704] * 7
+    assert [Image.open(path).width for path in study[1].glob("plots/*.png")] == [704] * 8
 
 
 def test_exports(study):
