@@ -1,4 +1,4 @@
-"""The env of a loaded study, made again for its plots."""
+"""The env of a loaded study, made again for its plots and its scale."""
 
 import math
 from typing import Any
@@ -11,7 +11,7 @@ from ..mdp.evaluation import evaluate
 from ..mdp.making import as_problem, make_env
 from ..mdp.problem import Problem
 from ..mdp.reading import read_policy
-from ..studies.samples import Sample
+from .samples import Sample
 
 
 class LookAlike(gym.Wrapper[Any, Any, Any, Any]):
