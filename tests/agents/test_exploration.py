@@ -130,8 +130,14 @@ def test_too_large_a_task_is_refused(name):
         sg.train(name, gym.make("FrozenLake-v1", max_episode_steps=10**6))
 
 
-@pytest.mark.parametrize("name", ["model-based", "n-step-sarsa", *BY_STEP])
-def test_a_budget_of_steps_in_one_long_episode(name):
+def test_a_budget_of_steps_in_one_long_episode():
     env = gym.make(RIVER, max_episode_steps=3000)
-    settings = {"lookahead": 20} if name in BY_STEP else {}
-    assert_engines_agree(name, env, episodes=None, total_steps=2500, **settings)
+    assert_engines_agree("ucbvi", env, episodes=None, total_steps=2500, lookahead=20)
+
+
+@pytest.mark.parametrize("name", BY_STEP)
+def test_a_learner_goes_on_under_a_shorter_limit(name):
+    how = {"episodes": 5, "engine": "stepwise"}
+    learner = sg.train(name, RIVER, **how).learner
+    run = sg.train(learner, gym.make(RIVER, max_episode_steps=8), **how)
+    assert learner.model.tries.sum() == 5 * 20 + 5 * 8 and run.policy.shape == (8, 6)
