@@ -73,8 +73,8 @@ def episode_lengths(
         totals = _at_checkpoints(comparison, STEPS)
         if all(line.is_blank for line in totals):
             raise NothingToPlot("a study counts steps at its checkpoints; use checkpoints=20")
-        between = map(_lengths_between, totals, _at_checkpoints(comparison, EPISODE))
-        lines = [line.smoothed(window) for line in between]
+        pairs = zip(totals, _at_checkpoints(comparison, EPISODE), strict=True)
+        lines = [_lengths_between(steps, episodes, window) for steps, episodes in pairs]
         quantity = "Steps, mean between checkpoints"
     title = f"Steps per episode on {comparison.env_name}"
     return draw_lines(ax, title, quantity, comparison, lines).figure
@@ -242,13 +242,13 @@ def _at_checkpoints(comparison: Comparison, column: int) -> list[Line]:
     return [*map(line, comparison.groups)]
 
 
-def _lengths_between(steps: Line, episodes: Line) -> Line:
+def _lengths_between(steps: Line, episodes: Line, window: int | None) -> Line:
     """From the totals at each checkpoint. Where no episode ended, the next stretch takes it in."""
     seeds = []
     for taken, ended in zip(steps.values, episodes.values, strict=True):
         kept = np.diff(ended, prepend=0) > 0
         more_steps, more_episodes = (np.diff(each[kept], prepend=0) for each in (taken, ended))
-        seeds.append(Line(steps.times[kept], (more_steps / more_episodes)[None]))
+        seeds.append(Line(steps.times[kept], (more_steps / more_episodes)[None]).smoothed(window))
     return pooled(seeds)
 
 

@@ -16,6 +16,7 @@ from squirrel_gym.reports.figures import as_png
 
 PLOTS = [getattr(sg.plots, name) for name in sg.plots.__all__ if name.islower()]
 SMALL = {"seeds": 2, "episodes": 20, "out": "out"}
+OVERALL = Path("out/plots/overall.png")
 
 
 @pytest.fixture(autouse=True)
@@ -130,7 +131,7 @@ def test_a_folder_of_the_first_release_opens_whole(no_plots, command):
     assert all(plot(loaded).axes for plot in PLOTS if plot.__name__ not in lacking)
     assert sg.plots.policy_map(loaded.earlier[0]).axes and sg.plots.q_table(loaded.earlier[0]).axes
     assert files() == before
-    assert command("report", "out")[0] == 0 and files().keys() == before.keys()
+    assert command("report", "out")[0] == 0 and files().keys() - before.keys() == {OVERALL}
     sg.compare("random", "FrozenLake-v1", **SMALL)
     check(sg.load("out").earlier[0])
 
