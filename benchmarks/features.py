@@ -12,7 +12,7 @@ from timing import seconds_per_unit
 
 import squirrel_gym as sg
 from squirrel_gym.mdp import ceilings
-from squirrel_gym.reports.gallery import pictures
+from squirrel_gym.reports.gallery import galleries
 
 
 def timed(work):
@@ -57,7 +57,7 @@ def measure(env_id, maze, folder):
         yield f"`sg.train`, a step of `{agent}`", cost
     yield "`run.save`", timed(lambda: run.save(saved))
     yield "`sg.load`", timed(lambda: sg.load(saved))
-    yield "all plots of a run", timed(lambda: pictures(run, env))
+    yield "all plots of a run", timed(lambda: galleries(run, [env]))
     yield "`sg.compare`, 8 runs, with report", timed(report)
     yield "`squirrel-gym train`", command("train", "q-learning")
     yield "`squirrel-gym solve`", command("solve")

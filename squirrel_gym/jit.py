@@ -126,7 +126,7 @@ def _compiled(function: Any, arguments: tuple[Any, ...]) -> Any:
                 result = numba.core.compiler.CompileResult._rebuild(_target(), *saved)
                 _addresses[name] = 0, result  # which keeps its code alive
                 return result.entry_point
-        dispatcher = numba.njit(signature, nogil=True)(function)
+        dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
         with contextlib.suppress(Exception):
             save(name, dispatcher.overloads[signature]._reduce())
         return dispatcher

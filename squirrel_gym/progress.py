@@ -3,27 +3,33 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 _PATIENCE_SECONDS = 1.0
 
 
-@contextmanager
-def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[..., None]]:
-    """Yield a function to call with the amount done, and any new total.
+def progress_bar(
+    label: str, total: int, show: bool | None
+) -> AbstractContextManager[Callable[..., None]]:
+    """Within `with`, a function to call with the amount done, and any new total.
 
     If `show` is None, the bar is shown to people and not to pipes.
     """
     if show is None:
         show = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return _bar(label, total) if show else nullcontext(lambda *amounts, **named: None)
+
+
+@contextmanager
+def _bar(label: str, total: int) -> Iterator[Callable[..., None]]:
     started = time.monotonic()
     bars: list[Any] = []
 
     with ExitStack() as stack:
 
         def report(done: int, total: int = total) -> None:
-            if show and not bars and time.monotonic() - started > _PATIENCE_SECONDS:
+            if not bars and time.monotonic() - started > _PATIENCE_SECONDS:
                 from rich import progress
                 from rich.console import Console
 

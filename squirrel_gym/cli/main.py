@@ -1,5 +1,7 @@
 """The entry point. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -62,7 +64,11 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Libraries make many objects that last, and searching those for garbage is a waste.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")  # Gymnasium's envs would open a sound card
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")

@@ -14,7 +14,7 @@ from .boxing import box, forget_recent_tuples
 from .emitter import FALSE, I1, I32, I64, POINTER, TRUE, VOID, Emitter, Value, Word
 from .failures import CompileError
 from .kernel import Kernel, pack_objects
-from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place, within
+from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, within
 from .operations.attributes import load, store
 from .planner import plan
 from .program import Program
@@ -70,10 +70,7 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str], n_lanes: 
     e.position_at_end(e.exit)
     with e.each_lane():
         for place in e.attributes:
-            value = load(e, place, snapshot.contents[place])
-            if _is_fixed_array(program, place):
-                value = Value(value.kind, (is_nonzero(e, value.words[1]), *value.words[1:]))
-            e.release(value)
+            e.release(load(e, place, snapshot.contents[place]))
     forget_recent_tuples(e)
     e.ret_void()
     e.position_at_end(e.entry)
@@ -128,20 +125,10 @@ def _read_in(e: Emitter, program: Program, place: Any) -> None:
         value = Value(kind, e.first_of(present, (TRUE, lambda: Value.zero(kind).words)))
     else:
         value = attribute(kind)
-    if _is_fixed_array(program, place):
-        view = View.of(e, value)._replace(counted=FALSE)
-        if width := snapshot.widths.get(place):
-            e.guard(e.equal(view.shape[1], I64(width)), CHANGED)
-            view = view._replace(shape=(view.shape[0], I64(width)))
-        value = Value(kind, view.value(contiguous=False).words)
-    elif kind == INT and place in snapshot.widths and place not in program.stored:
-        e.guard(e.equal(value.words[0], I64(snapshot.widths[place])), CHANGED)
-        value = integer(I64(snapshot.widths[place]))
+    if width := program.fixed_width(place):
+        found = value.words[0] if kind == INT else View.of(e, value).shape[1]
+        e.guard(e.equal(found, I64(width)), CHANGED)
     store(e, place, value)
-
-
-def _is_fixed_array(program: Program, place: Place) -> bool:
-    return isinstance(program.snapshot.contents[place], Array) and place not in program.stored
 
 
 def _write_back(e: Emitter, snapshot: Snapshot, place: Any) -> None:

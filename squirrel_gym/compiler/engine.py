@@ -127,5 +127,5 @@ def _floating_point_errors() -> list[str]:
 
 @cache
 def _version() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+    paths = *sorted(Path(__file__).parent.rglob("*.py")), Path(jit.__file__)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -118,6 +118,11 @@ class Program:
                 return plan
         raise CompileError("the types of its attributes never settle")
 
+    def fixed_width(self, place: Place) -> int | None:
+        """The number of actions, if `place` always holds that, or a table so wide."""
+        is_fixed = place not in self.stored and not isinstance(self.snapshot.contents[place], Maybe)
+        return self.snapshot.widths.get(place) if is_fixed else None
+
     def body(self, function: FunctionType, kinds: tuple[Kind, ...], stop: Any = None) -> Body:
         if (key := (function, stop, kinds)) not in self._bodies:
             if function in self._calling and not is_library(function):

@@ -82,7 +82,9 @@ class SharedOddsWorld(TableWorld):
 
     def __init__(self, problem: Problem, odds: Floats) -> None:
         self.n_outcomes = len(odds)
-        self.n_pairs = len(problem.table.offsets) - 1
+        nth = np.arange(_MAX_SHARED_OUTCOMES + 1)
+        #: Where the outcomes lie that a draw picks by passing so many bounds.
+        self.firsts = np.where(nth < len(odds), nth, 0) * (len(problem.table.offsets) - 1)
         self.bounds = np.append(odds.cumsum(), [np.inf] * (_MAX_SHARED_OUTCOMES - len(odds)))
         super().__init__(problem)
 
@@ -95,7 +97,7 @@ class SharedOddsWorld(TableWorld):
         passed = 0
         for outcome in range(_MAX_SHARED_OUTCOMES):
             passed += self.bounds[outcome] <= draw
-        return pair + (passed if passed < self.n_outcomes else 0) * self.n_pairs
+        return pair + int(self.firsts[passed])
 
 
 def _shared_odds(table: Table) -> Floats | None:

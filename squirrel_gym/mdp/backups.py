@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..jit import cached_jit
-from .table import ROUNDING, Flags, Floats, Indices, Table
+from .table import ROUNDING, Flags, Floats, Indices, Integers, Table
 
 # States are backed up in blocks, and a block is skipped while nothing that it leads to has changed.
 BLOCK = 32
@@ -56,6 +56,7 @@ class Backups:
             self._stale,
             self._lowest,
             self._highest,
+            np.empty(len(self._stale) + 1, np.int64),
             self._updated is self.values,
             self.gamma,
         )
@@ -84,6 +85,7 @@ def _back_up(
     stale: Flags,
     lowest: Indices,
     highest: Indices,
+    moved: Integers,
     in_place: bool,
     gamma: float,
     first_pass: int,
@@ -92,7 +94,6 @@ def _back_up(
 ) -> bool:
     n_states, n_blocks = len(values), len(stale)
     n_actions, one = np.uint64(len(expected_reward) // n_states), np.uint64(1)
-    moved = np.empty(n_blocks + 1, np.int64)
     for count in range(first_pass, last_pass):
         # Changing direction carries news across the table both ways.
         first, last, step = (n_blocks - 1, -1, -1) if count % 2 else (0, n_blocks, 1)
@@ -162,6 +163,10 @@ def push_forward(
     gamma: float,
     rewards: Floats,
     earned: Floats,
+    occupied: Indices,
+    reached: Indices,
+    held: Floats,
+    had: Floats,
 ) -> tuple[float, float, float, float]:
     """Advance `chance`, the probability of being in each state, by `steps` steps of `policy`.
 
@@ -173,18 +178,19 @@ def push_forward(
     Unless it is empty, `earned` holds the mean return so far in each state, and then the mean and
     the chance of all finished episodes. Whenever two shares of episodes meet, the gap between their
     means adds to the variance of the return, which is returned last.
+
+    The last four arrays are room to work in, each one longer than `chance`. Numba would take most
+    of a second to compile the making of them.
     """
     n_policies, n_states, n_actions = policy.shape
-    occupied, n_occupied = np.empty(n_states, np.uint32), 0
-    held = np.empty(n_states, np.float64)
-    reached, n_reached = np.empty(n_states + 1, np.uint32), 0
+    n_occupied = n_reached = 0
     for state in range(n_states):
         reached[n_reached] = state
         n_reached += chance[state] > 0
     reward = successes = length = variance = 0.0
-    spreads, had = len(earned) > 0, np.zeros(n_states if len(earned) else 0)
+    spreads = len(earned) > 0
     for step in range(steps):
-        n_occupied, n_reached, now = n_reached, 0, min(step, n_policies - 1)
+        n_occupied, n_reached, now = n_reached, 0, step if step < n_policies else n_policies - 1
         for i in range(n_occupied):
             occupied[i], held[i], chance[reached[i]] = reached[i], chance[reached[i]], 0.0
             if spreads:

@@ -130,16 +130,16 @@ def _push(
     table, goals, limit = problem.table, problem.goals, problem.step_limit
     outcomes = table.offsets, table.next_state, table.probability, table.terminated
     counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
-    chance, sums, batch = problem.start.copy(), np.zeros(4), passes_at_once(table)
-    # A chance costs time to follow, so drop it once even the largest reward cannot make it count.
-    negligible = 1e-24 * table.smallest_reward / max(table.smallest_reward, table.reward_size.max())
+    chance, size, batch = problem.start.copy(), table.n_states + 1, passes_at_once(table)
+    room = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size), np.empty(size)
+    sums = np.zeros(4)
     with progress_bar("Scoring", limit, progress) as report:
         for done in range(0, limit, batch):
             steps = min(batch, limit - done)
             by_step = rows[None] if rows.ndim == 2 else rows[done:]
             arguments: tuple[Any, ...] = (
                 *(*outcomes, table.expected_reward, counted, by_step, chance, steps),
-                *(float(negligible), gamma**done, gamma, table.reward, earned),
+                *(table.negligible_chance, gamma**done, gamma, table.reward, earned, *room),
             )
             sums += push_forward(*arguments)
             if steps == batch and not chance.any():

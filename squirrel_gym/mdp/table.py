@@ -64,6 +64,13 @@ class Table:
         return float(sizes.min()) if len(sizes) else 1.0
 
     @cached_property
+    def negligible_chance(self) -> float:
+        """One that even the largest reward cannot make count. Following it would only cost time."""
+        return float(
+            1e-24 * self.smallest_reward / self.reward_size.max(initial=self.smallest_reward)
+        )
+
+    @cached_property
     def onward(self) -> Floats:
         """Each outcome's probability, or 0 where the episode ends and nothing follows."""
         return np.where(self.terminated, 0.0, self.probability)

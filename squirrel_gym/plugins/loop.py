@@ -61,7 +61,8 @@ class Loop:
             next_state, reward, terminated, truncated = world.step(state, action)
             self.visits[state, action_number(action)] += 1  # as an index, True would be a mask
             length, total = length + 1, total + reward
-            self.rewarded |= reward != 0
+            if not self.rewarded:
+                self.rewarded = reward != 0
             truncated = truncated or length == self.step_limit
             agent.learn(state, action, reward, next_state, terminated, truncated)
             state = next_state

@@ -1,6 +1,7 @@
 """Writing the files of `--out`, without losing any that were there."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,9 @@ from ..mdp.problem import Problem
 from ..studies.results import Results
 from ..studies.store import Store
 from ..training.runs import Run
-from .gallery import Picture, pictures
+from .gallery import Picture, draw, galleries
 from .page import report_html
 from .ranks import overall
-from .showing import as_png, off_screen
 from .wording import by_env
 
 MOST_ENVS_PLOTTED = 12
@@ -24,7 +24,7 @@ def write_run(run: Run, problem: Problem, folder: Path) -> list[Path]:
     """Write run.npz and the plots, and return where earlier files were moved to."""
     with (lock := FileLock(folder / ".lock")):
         kept = [write_keeping_earlier(folder / "run.npz", run.to_bytes())]
-    gallery = pictures(run, problem)
+    (gallery,) = galleries(run, [problem])
     with lock:
         kept += [write_keeping_earlier(folder / f"{each.name}.png", each.png) for each in gallery]
     return [path for path in kept if path]
@@ -36,18 +36,19 @@ def write_study(results: Results, store: Store, folder: Path) -> None:
     A file is replaced only if it is ours, unedited, and about runs that the new one covers too.
     """
     covers: list[list[Any]] = [[setup.key for setup in results.plan.setups], results.plan.seeds]
-    galleries: dict[str, list[Picture]] = {}
+    envs = list(by_env(results))[:MOST_ENVS_PLOTTED]
+    pictures = dict(zip(envs, galleries(results, envs), strict=True))
     plots: dict[str, bytes] = {}
-    for number, env in enumerate(list(by_env(results))[:MOST_ENVS_PLOTTED], 1):
+    for number, env in enumerate(envs, 1):
         stem = f"plots/{number}-{re.sub('[^A-Za-z0-9]+', '-', env)[:60].strip('-')}"
-        galleries[env] = _with_lost_pictures(pictures(results, env), stem, store, covers)
-        plots |= {f"{stem}-{picture.name}.png": picture.png for picture in galleries[env]}
+        pictures[env] = _with_lost_pictures(pictures[env], stem, store, covers)
+        plots |= {f"{stem}-{picture.name}.png": picture.png for picture in pictures[env]}
     if lead := _overall_picture(results):
         plots["plots/overall.png"] = lead.png
     files = {
         "results.csv": results.to_csv().encode(),
         "results.json": results.to_json().encode(),
-        "report.html": report_html(results, galleries, lead).encode(),
+        "report.html": report_html(results, pictures, lead).encode(),
     }
     with store.transaction():
         for name, data in (files | plots).items():
@@ -64,9 +65,7 @@ def write_study(results: Results, store: Store, folder: Path) -> None:
 def _overall_picture(results: Results) -> Picture | None:
     if not (results.spans_envs and any(row["rank"] for row in results.overall)):
         return None
-    with off_screen():
-        figure = overall(results)
-    return Picture("overall", figure.get_suptitle(), as_png(figure))
+    return draw("overall", partial(overall, results))
 
 
 def _may_replace(name: str, store: Store, covers: list[list[Any]]) -> bool:

@@ -1,6 +1,7 @@
 """Handing runs to a pool in batches, and finding the run at fault when a worker dies."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
@@ -12,10 +13,12 @@ from .caller import Caller
 from .outcomes import Batch, failure
 from .plan import Setup
 from .pools import Pool, PoolClosedError
+from .warming import warm_up
 from .worker import Answer, Job, run_job, this_process
 
 # How often to look whether workers have joined.
 _POLL_SECONDS = 0.5
+_MOST_RUNS_HERE, _MOST_SECONDS_HERE = 250, 2.0
 
 Arrivals = list[tuple[Setup, Answer]]
 
@@ -35,6 +38,8 @@ class Dispatcher:
 
         If workers prove wrong, their earlier answers are passed to `withdraw`, and others follow.
         """
+        if self._pool.is_optional and all(each.setup.is_light for each in backlogs):
+            yield from self._run_while_short(backlogs)
         yield from _Round(self._pool, self._caller, backlogs, self.objections).run()
         refused = [
             each for each in backlogs if each.seeds and not self._caller.why_unsendable(each.setup)
@@ -49,9 +54,21 @@ class Dispatcher:
                 for batch in backlog.accepted:
                     backlog.put_back(batch)
             while backlog.seeds:
-                answer = self._caller.run(backlog.setup, batch := backlog.take())
-                backlog.learn_from(batch, answer)
-                yield [(backlog.setup, answer)]
+                yield self._run_here(backlog)
+
+    def _run_while_short(self, backlogs: list[Backlog]) -> Iterator[Arrivals]:
+        """Starting workers takes longer than a small study does."""
+        if sum(len(backlog.seeds) for backlog in backlogs) <= _MOST_RUNS_HERE:
+            warm_up([backlog.setup for backlog in backlogs if backlog.seeds])
+            deadline = time.monotonic() + _MOST_SECONDS_HERE
+            for backlog in backlogs:
+                while backlog.seeds and time.monotonic() < deadline:
+                    yield self._run_here(backlog)
+
+    def _run_here(self, backlog: Backlog) -> Arrivals:
+        answer = self._caller.run(backlog.setup, batch := backlog.take())
+        backlog.learn_from(batch, answer)
+        return [(backlog.setup, answer)]
 
 
 class _Round:

@@ -127,15 +127,12 @@ def _run(materials: Materials, batch: Batch) -> list[Outcome]:
     started = time.perf_counter()
     cls, settings = materials.fresh_class(), materials.fresh_settings()
     problem = materials.fresh_problem()
-
-    def start(seed: int, leader: LiveRun | None = None) -> LiveRun:
-        return LiveRun(
-            cls, problem, batch.budget, seed, batch.engine, settings, n_lanes=LANES, leader=leader
-        )
-
-    runs = [first := start(batch.seeds[0])]
+    first = LiveRun(
+        cls, problem, batch.budget, batch.seeds[0], batch.engine, settings, n_lanes=LANES
+    )
+    runs = [first]
     if len(batch.seeds) > 1 and gains_from_lanes(first):
-        runs += (start(seed, first) for seed in batch.seeds[1:])
+        runs += map(first.sibling, batch.seeds[1:])
         histories = train_in_lanes(runs, problem, batch.checkpoints)
     else:
         histories = [train_with_checkpoints(first, problem, batch.checkpoints)]

@@ -45,6 +45,13 @@ class Setup:
         """Whether it runs none of the user's code, so that the key leaves nothing out."""
         return self.env.code is None and self.agent.code.is_ours and are_plain(self.settings)
 
+    @property
+    def is_light(self) -> bool:
+        """Whether a run is likely to be short, and cannot harm the process that makes it."""
+        is_short = self.budget.size <= (2_000_000 if self.budget.in_steps else 50_000)
+        is_small = self.env.problem.states.size <= 1000
+        return self.is_all_ours and self.engine != "stepwise" and is_short and is_small
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:

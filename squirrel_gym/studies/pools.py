@@ -32,6 +32,8 @@ class Pool:
     #: These two are for workers that are ours to replace and to change.
     renew: Callable[[], None] | None = None
     surroundings: Surroundings | None = None
+    #: Whether the caller left the choice to us, so that a short study may do without workers.
+    is_optional: bool = False
 
     def closed(self) -> PoolClosedError:
         return PoolClosedError(f"{self.name} was closed before the study had finished")
@@ -56,13 +58,13 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
     # Unlike multiprocessing, loky needs no __main__ guard, and keeps its workers for the next call.
     import loky
 
-    size = size or loky.cpu_count()
+    count = size or loky.cpu_count()
     used: list[Any] = []
 
     def executor() -> Executor:
         used[:] = [
             loky.get_reusable_executor(
-                size,
+                count,
                 timeout=_IDLE_SECONDS,
                 initializer=_follow_parent,
                 initargs=(os.getpid(),),
@@ -77,7 +79,9 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
             running.shutdown(wait=wait, kill_workers=True)
 
     try:
-        yield Pool(executor, lambda: size, "the pool of workers", stop, Surroundings.here())
+        yield Pool(
+            executor, lambda: count, "the pool of workers", stop, Surroundings.here(), not size
+        )
     except BaseException:
         stop(wait=False)
         raise

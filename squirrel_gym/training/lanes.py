@@ -2,6 +2,7 @@
 
 from ..compiler.failures import CompileError
 from ..compiler.kernel import CompiledLoop
+from ..compiler.snapshot import Snapshot
 from ..mdp.problem import Problem
 from ..mdp.table import Floats
 from .checkpoints import History, marks_of
@@ -19,14 +20,15 @@ def gains_from_lanes(run: LiveRun) -> bool:
 
 
 def train_in_lanes(runs: list[LiveRun], problem: Problem, count: int) -> list[Floats]:
-    """Finish runs of which the first leads the others, and return their histories.
+    """Finish a compiled run and its siblings, and return their histories.
 
     After an exception, none of them is of any further use.
     """
-    compiled = [run.compiled for run in runs if run.compiled]
-    if len(compiled) < len(runs) or any(each.kernel is not compiled[0].kernel for each in compiled):
-        raise CompileError("their kernels differ")
-    together = CompiledLoop(compiled[0].kernel, *(each.snapshot for each in compiled))
+    first = runs[0].compiled
+    others = [Snapshot(run.loop, exposed=False) for run in runs[1:]]
+    if any(each.digest != first.snapshot.digest for each in others):
+        raise CompileError("the seeds need different kernels")
+    together = CompiledLoop(first.kernel, first.snapshot, *others)
     loops, histories = [run.loop for run in runs], [History(run, problem) for run in runs]
 
     def run_until(mark: int) -> None:

@@ -1,5 +1,6 @@
 """One run in progress: an agent, its world, and the engine that drives them."""
 
+import copy
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -76,10 +77,8 @@ class LiveRun:
         settings: Mapping[str, Any],
         will_lend: bool = False,
         n_lanes: int = 1,
-        leader: "LiveRun | None" = None,
     ) -> None:
-        """A run with a `leader` borrows its global generators, since swapping those is slow."""
-        self._leader, is_made = leader, not isinstance(agent, type)
+        is_made = not isinstance(agent, type)
         cls = type(agent) if is_made else agent
         self._exposed, self._slice = is_made or will_lend, _FIRST_SLICE
         self.budget, self.seed = budget, check_integer("seed", seed, 0)
@@ -109,6 +108,14 @@ class LiveRun:
     @property
     def engine(self) -> str:
         return "stepwise" if self.why_stepwise else "compiled"
+
+    def sibling(self, seed: int) -> "LiveRun":
+        """Another seed's run, for lanes alone: it shares the global generators, and cannot repeat."""
+        other = copy.copy(self)
+        other.seed, other.compiled = seed, None
+        with self.generators:
+            other.loop = other._new_loop()
+        return other
 
     def run_until(self, mark: int, report: Callable[[int], None] | None = None) -> None:
         """Train until `mark` of the budget is spent, and `report` how much is now and then."""
@@ -193,8 +200,7 @@ class LiveRun:
         parts = self._cls, *self._problem.kinds, *self._settings.values()
         is_needed = cache(lambda: Fingerprint(parts, Scope(parts[0])).may_draw_globally())
         # A bookmark sets the global generators, whatever the agent's code does.
-        own = GlobalRandom(self.seed, (lambda: True) if self._exposed else is_needed)
-        self.generators = self._leader.generators if self._leader else own
+        self.generators = GlobalRandom(self.seed, (lambda: True) if self._exposed else is_needed)
         with self.generators:
             self.loop = self._new_loop()
         return self.generators

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.quiver import Quiver
 
 import squirrel_gym as sg
-from squirrel_gym.reports.gallery import pictures
+from squirrel_gym.reports.gallery import galleries
 
 CLASSIC, LAKE = "SquirrelMaze-classic-stoch-v0", "FrozenLake-v1"
 LEFT, RIGHT = 0, 1
@@ -102,7 +102,9 @@ def test_a_saved_run_and_a_stored_study_have_their_pictures(tmp_path):
     run = sg.load(tmp_path / "run.npz")
     assert "one for each of 100 steps" in repr(run)
     assert not red_cells(sg.plots.policy_map(run, LAKE))
-    assert {"policy-map", "q-table", "test-returns"} <= {each.name for each in pictures(run, None)}
+    assert {"policy-map", "q-table", "test-returns"} <= {
+        each.name for each in galleries(run, [None])[0]
+    }
     sg.compare([Planner], LAKE, episodes=20, seeds=1, workers=1, out=tmp_path / "study")
     results = sg.load(tmp_path / "study")
     assert not red_cells(sg.plots.policy_map(results, step=99))

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import squirrel_gym as sg
-from squirrel_gym.reports.gallery import pictures
+from squirrel_gym.reports.gallery import galleries
 
 PLOTS = [getattr(sg.plots, name) for name in sg.plots.__all__ if name.islower()]
 
@@ -39,7 +39,7 @@ def test_every_plot_keeps_to_the_axes_that_it_is_given():
 
 
 def test_pyplot_gets_a_users_figures_but_not_those_of_reports_or_threads(plt, run):
-    assert len(pictures(run, None)) == 7
+    assert len(galleries(run, [None])[0]) == 7
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(sg.plots.q_table, run).result().axes
     assert plt.get_fignums() == []

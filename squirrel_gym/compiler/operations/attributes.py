@@ -9,13 +9,14 @@ from llvmlite import ir
 
 from ...plugins.fingerprint import is_well_known
 from ..boxing import convert
-from ..emitter import I64, Emitter, Value, word_types
+from ..emitter import FALSE, I64, Emitter, Value, word_types
 from ..failures import UnsupportedError
 from ..inlining import unwrap
 from ..kinds import (
     INT,
     NONE,
     UNSET,
+    Array,
     Constant,
     Either,
     Generator,
@@ -33,8 +34,9 @@ from ..kinds import (
 )
 from ..observer import Sampler
 from ..planner import rule
-from ..program import Plan, Site
+from ..program import Plan, Program, Site
 from ..python_calls import Member, ask_python, is_harmless
+from ..values import View, integer
 from .calls import recording
 
 _METHODS = FunctionType, staticmethod, classmethod
@@ -67,7 +69,18 @@ def read_place(site: Site, place: Place) -> Plan:
     kind = snapshot.contents[place]
     if isinstance(kind, Maybe) and kind.missing == UNSET:
         return Plan(kind.kind, lambda e, *_: e.retain(unwrap(e, load(e, place, kind))))
-    return Plan(kind, lambda e, *_: e.retain(load(e, place, kind)))
+    return Plan(kind, lambda e, *_: e.retain(_with_known_words(e, site.program, place, kind)))
+
+
+def _with_known_words(e: Emitter, program: Program, place: Place, kind: Kind) -> Value:
+    """An array that is never replaced needs no counting, and loops over the actions unroll."""
+    value, width = load(e, place, kind), program.fixed_width(place)
+    if isinstance(kind, Array) and place not in program.stored:
+        view = View.of(e, value)._replace(counted=FALSE)
+        if width:
+            view = view._replace(shape=(view.shape[0], I64(width)))
+        return Value(kind, view.value(contiguous=False).words)
+    return integer(I64(width)) if width else value
 
 
 @rule(getattr, last=True)
