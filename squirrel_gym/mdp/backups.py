@@ -1,4 +1,4 @@
-"""The compiled inner loops of solving and scoring."""
+"""The compiled inner loops of solving."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,11 +12,8 @@ from .table import ROUNDING, Flags, Floats, Indices, Integers, Table
 BLOCK = 32
 # Below this many states, finding the reachable ones costs more than backing up the others.
 _FEW_STATES = 4096
-
-
-def passes_at_once(table: Table) -> int:
-    """Compiled code does not see Ctrl-C, so it gets a fraction of a second's work at a time."""
-    return max(1, 50_000_000 // len(table.next_state))
+# Compiled code does not see Ctrl-C, so it gets a fraction of a second's work at a time.
+OUTCOMES_AT_ONCE = 50_000_000
 
 
 class Backups:
@@ -41,7 +38,7 @@ class Backups:
         self._lowest = np.minimum.reduceat(table.next_state, firsts) // BLOCK
         self._highest = np.maximum.reduceat(table.next_state, firsts) // BLOCK
         self._stale = np.ones(len(firsts), np.bool_)
-        self.batch = passes_at_once(table)
+        self.batch = max(1, OUTCOMES_AT_ONCE // len(table.next_state))
 
     def repeat(
         self, times: int, tolerance: float, report: Callable[[int], None] | None = None
@@ -145,81 +142,3 @@ def _mark_reachable(offsets: Indices, next_state: Indices, onward: Floats, seen:
             if onward[outcome] > 0 and not seen[next_state[outcome]]:
                 seen[next_state[outcome]] = True
                 pending.append(next_state[outcome])
-
-
-@cached_jit
-def push_forward(
-    offsets: Indices,
-    next_state: Indices,
-    probability: Floats,
-    terminated: Flags,
-    expected_reward: Floats,
-    goals: Flags,
-    policy: Floats,
-    chance: Floats,
-    steps: int,
-    negligible: float,
-    discount: float,
-    gamma: float,
-    rewards: Floats,
-    earned: Floats,
-    occupied: Indices,
-    reached: Indices,
-    held: Floats,
-    had: Floats,
-) -> tuple[float, float, float, float]:
-    """Advance `chance`, the probability of being in each state, by `steps` steps of `policy`.
-
-    `policy` has rows of probabilities for each step; the last ones serve from then on.
-    Returns the expected reward (worth `discount` in the first step), successes and steps taken
-    meanwhile. Only states that can be occupied are visited, so one path through a huge maze costs
-    no more than its length. A chance of `negligible` or less is dropped.
-
-    Unless it is empty, `earned` holds the mean return so far in each state, and then the mean and
-    the chance of all finished episodes. Whenever two shares of episodes meet, the gap between their
-    means adds to the variance of the return, which is returned last.
-
-    The last four arrays are room to work in, each one longer than `chance`. Numba would take most
-    of a second to compile the making of them.
-    """
-    n_policies, n_states, n_actions = policy.shape
-    n_occupied = n_reached = 0
-    for state in range(n_states):
-        reached[n_reached] = state
-        n_reached += chance[state] > 0
-    reward = successes = length = variance = 0.0
-    spreads = len(earned) > 0
-    for step in range(steps):
-        n_occupied, n_reached, now = n_reached, 0, step if step < n_policies else n_policies - 1
-        for i in range(n_occupied):
-            occupied[i], held[i], chance[reached[i]] = reached[i], chance[reached[i]], 0.0
-            if spreads:
-                had[i] = earned[occupied[i]]
-        for i in range(n_occupied):
-            length += held[i]
-            for action in range(n_actions):
-                weight = held[i] * policy[now, occupied[i], action]
-                if weight == 0:
-                    continue
-                pair = np.uint64(occupied[i] * n_actions + action)
-                reward += discount * weight * expected_reward[pair]
-                for outcome in range(offsets[pair], offsets[pair + np.uint64(1)]):
-                    share, target = weight * probability[outcome], next_state[outcome]
-                    if spreads and share > negligible:
-                        place = n_states if terminated[outcome] else np.int64(target)
-                        before = earned[n_states + 1] if terminated[outcome] else chance[target]
-                        total, part = had[i] + discount * rewards[outcome], share / (before + share)
-                        gap = total - earned[place]
-                        variance += before * part * gap * gap
-                        earned[place] = earned[place] + part * gap if before else total
-                        earned[n_states + 1] += share if terminated[outcome] else 0.0
-                    if terminated[outcome]:
-                        successes += share if goals[target] else 0.0
-                    elif share > negligible:
-                        reached[n_reached] = target
-                        n_reached += chance[target] == 0
-                        chance[target] += share
-        discount *= gamma
-        if n_reached == 0:
-            break
-    return reward, successes, length, variance

@@ -7,13 +7,17 @@ import numpy as np
 
 from ..progress import progress_bar
 from .backups import Backups
+from .expectation import push
 from .problem import Problem
-from .table import ROUNDING, Floats, Table
+from .table import ROUNDING, Floats, Integers, Table
 
 # For each table, by steps, start and gamma.
 _known: WeakKeyDictionary[Table, dict[tuple[int, bytes, float], float]] = WeakKeyDictionary()
-# Below this many backups of an outcome, a shortcut saves nothing.
-_LITTLE_WORK = 10_000_000
+# Below these many backups of an outcome, the two shortcuts save nothing.
+_LITTLE_WORK, _MUCH_WORK = 10**7, 10**9
+# Just beyond rounding, this discount makes progress beat dawdling. It can hide a share of 2e-14 of
+# the largest value for each step, where rounding alone can hide about a tenth of that.
+_ALMOST_1 = 1 - 2e-14
 # Stands for minus infinity, which times a chance of 0 would be NaN.
 _NO_WAY = -1e200
 
@@ -28,26 +32,58 @@ def best_return(
 ) -> float:
     known, key = _known.setdefault(table, {}), (steps, start.tobytes(), gamma)
     if key not in known:
-        is_certain = len(table.next_state) == table.n_states * table.n_actions
-        values = None
-        if is_certain and gamma == 1 and steps * len(table.next_state) > _LITTLE_WORK:
-            values = _by_best_ways(table, start, steps)
-        if values is None:
-            values = _by_backward_induction(table, start, steps, gamma, progress)
-        known[key] = float((start * values).sum())
+        found, size = None, len(table.next_state)
+        if gamma == 1 and size == table.n_states * table.n_actions and steps * size > _LITTLE_WORK:
+            found = _by_best_ways(table, start, steps)
+        elif gamma == 1 and steps * size > _MUCH_WORK:
+            found = _by_stationary_optimum(table, start, steps, progress)
+        if found is None:
+            found = _by_backward_induction(table, start, steps, gamma, progress)
+        known[key] = found
     return known[key]
 
 
 def _by_backward_induction(
     table: Table, start: Floats, steps: int, gamma: float, progress: bool | None
-) -> Floats:
+) -> float:
     backups = Backups(table, gamma, in_place=False, start=start)
     with progress_bar("Ceiling", steps, progress) as report:
         backups.repeat(steps, 1e-15 * table.smallest_reward, report)
-    return backups.values
+    return float((start * backups.values).sum())
 
 
-def _by_best_ways(table: Table, start: Floats, steps: int) -> Floats | None:
+def _by_stationary_optimum(
+    table: Table, start: Floats, steps: int, progress: bool | None
+) -> float | None:
+    """What the optimum with no step limit earns within `steps`, if that proves to be the ceiling.
+
+    Where no optimal value is negative, no policy can earn more than that of its start.
+    """
+    backups = Backups(table, _ALMOST_1, in_place=True, start=start)
+    values, tolerance = backups.values, 1e-15 * table.smallest_reward
+    batch, work, most_work = 8, 0, steps // 4
+
+    def greedy() -> Integers:
+        return np.asarray(table.action_values(values, _ALMOST_1).argmax(axis=1))
+
+    with progress_bar("Ceiling", most_work, progress) as report:
+        while not backups.repeat(batch, tolerance):
+            if (work := work + 3 * batch) > most_work:  # perhaps a loop pays
+                return None
+            # Following one policy for a while is cheaper than weighing every action.
+            follower = Backups(table.under(greedy()), _ALMOST_1, in_place=True)
+            follower.wanted[:], follower.values[:] = backups.wanted, values
+            follower.repeat(8 * batch, tolerance)
+            values[:], batch = follower.values, batch + batch // 4
+            backups.refresh()
+            report(work)
+    if values.min() < 0:
+        return None
+    earned = push(np.eye(table.n_actions)[greedy()], table, start, steps, progress=progress)
+    return earned.mean_return if earned.mean_return >= start @ values else None
+
+
+def _by_best_ways(table: Table, start: Floats, steps: int) -> float | None:
     """Where each action has one outcome: the totals of the best ways to an ending.
 
     They are the ceiling if those ways fit within `steps`, and running out of steps pays no more.
@@ -63,7 +99,8 @@ def _by_best_ways(table: Table, start: Floats, steps: int) -> Floats | None:
     is_best = table.action_values(totals, 1) >= (totals - ROUNDING * np.abs(totals))[:, None]
     timed = replace(table, reward=np.where(is_best.ravel(), -1.0, _NO_WAY))
     quickest = _best_ways(timed, start, steps)
-    return totals if quickest and -quickest.values[starts].min() <= steps else None
+    fits = quickest and -quickest.values[starts].min() <= steps
+    return float((start * totals).sum()) if fits else None
 
 
 def _best_ways(table: Table, start: Floats, steps: int) -> Backups | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..display import Overview, Shown
 from ..numerals import number, share, with_interval
-from ..progress import progress_bar
 from ..validation import check_integer, check_number
-from .backups import passes_at_once, push_forward
 from .ceilings import ceiling
+from .expectation import Expectation, push
 from .making import EnvLike, as_problem
 from .policies import NotATable, Policy, as_probabilities
 from .problem import Problem
@@ -101,62 +100,20 @@ def evaluate(
         rows = policy.rows
     except NotATable as error:
         return _sampled_score(policy, problem, episodes, seed, gamma, str(error))
-    expected = _push(rows, problem, gamma, np.zeros(problem.states.size + 2), progress)
+    expected = _push(rows, problem, gamma=gamma, with_variance=True, progress=progress)
     top, spread = ceiling(problem, gamma, progress), math.sqrt(expected.variance)
     return Score(*expected[:3], top, True, problem.step_limit, std_return=spread, gamma=gamma)
-
-
-class Expectation(NamedTuple):
-    mean_return: float
-    success_rate: float | None
-    mean_length: float
-    #: The chance that the episode is still going at the step limit.
-    unfinished: float
-    #: Of the return; NaN unless it was asked for.
-    variance: float
 
 
 def expect(policy: ArrayLike, problem: Problem) -> Expectation:
     """What the table says of `policy` within the step limit."""
     table = problem.table
     rows = as_probabilities(policy, table.n_states, table.n_actions, problem.step_limit)
-    return _push(rows, problem, 1.0, np.zeros(0))
+    return _push(rows, problem)
 
 
-def _push(
-    rows: Floats, problem: Problem, gamma: float, earned: Floats, progress: bool | None = False
-) -> Expectation:
-    """`earned` is as for `push_forward`."""
-    table, goals, limit = problem.table, problem.goals, problem.step_limit
-    outcomes = table.offsets, table.next_state, table.probability, table.terminated
-    counted = np.zeros(table.n_states, np.bool_) if goals is None else goals
-    chance, size, batch = problem.start.copy(), table.n_states + 1, passes_at_once(table)
-    room = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size), np.empty(size)
-    sums = np.zeros(4)
-    with progress_bar("Scoring", limit, progress) as report:
-        for done in range(0, limit, batch):
-            steps = min(batch, limit - done)
-            by_step = rows[None] if rows.ndim == 2 else rows[done:]
-            arguments: tuple[Any, ...] = (
-                *(*outcomes, table.expected_reward, counted, by_step, chance, steps),
-                *(table.negligible_chance, gamma**done, gamma, table.reward, earned, *room),
-            )
-            sums += push_forward(*arguments)
-            if steps == batch and not chance.any():
-                break
-            report(done + steps)
-    total, successes, length, variance = sums.tolist()
-    success_rate = None if goals is None else min(successes, 1.0)
-    variance = variance + _variance_at_the_end(chance, earned) if len(earned) else math.nan
-    return Expectation(total, success_rate, length, float(chance.sum()), variance)
-
-
-def _variance_at_the_end(chance: Floats, earned: Floats) -> float:
-    """That among the mean returns of the finished episodes and of those still in each state."""
-    weights = np.append(chance, earned[-1])
-    means, weights = earned[:-1][weights > 0], weights[weights > 0]
-    gaps = means - means[0]
-    return float(weights @ (gaps - np.average(gaps, weights=weights)) ** 2)
+def _push(rows: Floats, problem: Problem, **how: Any) -> Expectation:
+    return push(rows, problem.table, problem.start, problem.step_limit, goals=problem.goals, **how)
 
 
 def _sampled_score(

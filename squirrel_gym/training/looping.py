@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..mdp.evaluation import Expectation, expect
+from ..mdp.evaluation import expect
+from ..mdp.expectation import Expectation
 from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
 from ..mdp.table import Flags, Integers

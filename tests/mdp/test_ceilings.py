@@ -29,11 +29,37 @@ def test_best_ways_give_the_ceiling_or_nothing(monkeypatch):
     for _ in range(300):
         problem = Problem(env := certain_env(rng))
         for steps in 1, 3, 6, 40:
-            values = ceilings._by_best_ways(problem.table, problem.start, steps)
-            if values is not None:
+            if (best := ceilings._by_best_ways(problem.table, problem.start, steps)) is not None:
                 found += 1
-                assert values[:2].tolist() == sg.solve(env, 1, horizon=steps).values[0, :2].tolist()
+                assert best == sg.solve(env, 1, horizon=steps).values[0, :2].mean()
     assert 100 < found < 1100
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "steps", "is_found"),
+    [
+        (["S.....", "......", ".....G"], {"slip": 0.1}, 3000, True),
+        (["S.A#..", "..#..B", "......", "H....G"], {"slip": 0.3}, 3000, True),
+        (["S.A...", ".....G"], {"slip": 0.3, "regrow_acorns": True}, 3000, False),
+        # Never going home pays more, though the best way home is worth less than nothing.
+        (["S.G"], {"slip": 0.3, "rewards": {"closer": -1, "away": -1, "home": -9999}}, 3000, False),
+    ],
+)
+def test_the_stationary_optimum_gives_the_ceiling_or_nothing(rows, options, steps, is_found):
+    problem = Problem(env := custom(rows, **options))
+    found = ceilings._by_stationary_optimum(problem.table, problem.start, steps, False)
+    exact = problem.start @ sg.solve(env, 1, horizon=steps).values[0]
+    assert found == (pytest.approx(exact, rel=1e-10) if is_found else None)
+
+
+def test_an_optimum_that_takes_too_long_is_no_ceiling():
+    # Waiting wins 10 in the end, but within 3,000 steps only about a quarter of the time.
+    wait, leave = [(1e-4, 1, 10, True), (1 - 1e-4, 0, 0, False)], [(1, 1, 1, True)]
+    problem = Problem(sg.TableEnv([[wait, leave], [[(1, 1, 0, True)]] * 2], 0))
+    assert ceilings._by_stationary_optimum(problem.table, problem.start, 3000, False) is None
+    # Here the values settle at once, but the way is longer than the limit.
+    problem = Problem(custom(["S" + "." * 300 + "G"], slip=0.01))
+    assert ceilings._by_stationary_optimum(problem.table, problem.start, 300, False) is None
 
 
 @pytest.mark.parametrize(

@@ -37,8 +37,8 @@ def test_a_sampled_episode_ends_at_that_limit_too():
 
 def test_working_in_batches_changes_nothing(monkeypatch):
     policy = sg.solve("FrozenLake-v1").policy
-    for module in ("evaluation", "backups"):
-        monkeypatch.setattr(f"squirrel_gym.mdp.{module}.passes_at_once", lambda table: 7)
+    for module in ("expectation", "backups"):
+        monkeypatch.setattr(f"squirrel_gym.mdp.{module}.OUTCOMES_AT_ONCE", 1000)
     score = sg.evaluate(policy, gym.make("FrozenLake-v1"))
     found = score.mean_return, score.success_rate, score.ceiling
     assert found == pytest.approx((0.740165, 0.740165, 0.744190), abs=1e-6)

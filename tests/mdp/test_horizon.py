@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import squirrel_gym as sg
-from squirrel_gym.mdp import evaluation
+from squirrel_gym.mdp import expectation
 
 # In state 0, take 1 at once and stay, or walk to state 1, where every step pays 3.
 WALK = [
@@ -70,10 +70,10 @@ def test_no_policy_beats_the_plan(seed):
     assert sg.evaluate(sg.solve(env, 1, horizon=3), env).mean_return == pytest.approx(best)
 
 
-@pytest.mark.parametrize("steps_at_once", [1, 3, 100])
+@pytest.mark.parametrize("at_once", [1, 30, 1000])
 @pytest.mark.parametrize("gamma", [1, 0.7])
-def test_a_score_is_the_mean_over_every_episode(gamma, steps_at_once, monkeypatch):
-    monkeypatch.setattr(evaluation, "passes_at_once", lambda table: steps_at_once)
+def test_a_score_is_the_mean_over_every_episode(gamma, at_once, monkeypatch):
+    monkeypatch.setattr(expectation, "OUTCOMES_AT_ONCE", at_once)
     env, P = random_env(7, 4)
     rows = np.random.default_rng(1).dirichlet(np.ones(2), (4, 3))
     chances, returns = np.array(every_episode(P, rows, gamma)).T
