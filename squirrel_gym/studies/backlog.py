@@ -10,6 +10,8 @@ from .worker import Answer
 
 # Long enough to hide the cost of sending a job, short enough that a crash loses little.
 _BATCH_SECONDS = 0.25
+# Smaller batches would even out the workers no better, and would leave lanes empty.
+_LEAST_SECONDS = 0.04
 # A failed run says little of how long the others take.
 _FAILURE_SECONDS = 0.05
 
@@ -27,7 +29,9 @@ class Backlog:
 
     def take(self, most: float = math.inf, guess: float = math.inf) -> Batch:
         """`guess` stands for the seconds of a run, until one has been timed."""
-        count = min(_BATCH_SECONDS / (self.seconds_per_run or guess), most, len(self.seeds))
+        seconds = self.seconds_per_run or guess
+        most = max(most, _LEAST_SECONDS / seconds)
+        count = min(_BATCH_SECONDS / seconds, most, len(self.seeds))
         seeds = [self.seeds.popleft() for _ in range(max(1, int(count)))]
         setup, with_example, self.needs_example = self.setup, self.needs_example, False
         return Batch(setup.budget, setup.checkpoints, setup.engine, seeds, with_example)

@@ -110,7 +110,7 @@ class LiveRun:
         return "stepwise" if self.why_stepwise else "compiled"
 
     def sibling(self, seed: int) -> "LiveRun":
-        """Another seed's run, for lanes alone: it shares the global generators, and cannot repeat."""
+        """Another seed's run, for lanes alone. It shares the generators, and cannot repeat."""
         other = copy.copy(self)
         other.seed, other.compiled = seed, None
         with self.generators:
