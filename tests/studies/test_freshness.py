@@ -87,6 +87,9 @@ def stored_runs():
 
 def write_module(path, text):
     Path(path).write_text(text)
+    # A worker from an earlier test may write bytecode, which Python trusts within the same second.
+    for stale in Path(path).parent.glob("__pycache__/*.pyc"):
+        stale.unlink()
     importlib.invalidate_caches()
     if "helper" in sys.modules:
         importlib.reload(sys.modules["helper"])
@@ -439,8 +442,8 @@ def test_ordinary_agents_and_envs_stay_in_the_workers():
 
 @pytest.mark.parametrize("agent, replays", [("q-learning", 0), (Plain, 1)])
 def test_resuming_replays_one_seed_at_most_and_survives_a_new_numpy(agent, replays, monkeypatch):
-    runs, run = [], outcomes._run
-    monkeypatch.setattr(outcomes, "_run", lambda *given: runs.append(1) or run(*given))
+    runs, run = [], outcomes._outcome
+    monkeypatch.setattr(outcomes, "_outcome", lambda *given: runs.append(1) or run(*given))
 
     def counts():
         runs.clear()

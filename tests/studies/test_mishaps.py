@@ -39,7 +39,7 @@ def names(place="."):
 
 
 def test_runs_written_at_once_are_all_kept(monkeypatch):
-    monkeypatch.setattr(folder, "pictures", lambda *_: [])
+    monkeypatch.setattr(folder, "galleries", lambda *_: [[]])
     runs = [sg.train("random", "FrozenLake-v1", episodes=2, seed=seed) for seed in range(8)]
     problem, together = as_problem("FrozenLake-v1"), threading.Barrier(8)
 
