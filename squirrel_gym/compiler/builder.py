@@ -11,11 +11,11 @@ from ..plugins.fingerprint import Fingerprint
 from . import library as library  # importing these registers their rules
 from . import operations as operations
 from .boxing import box, forget_recent_tuples
-from .emitter import FALSE, I1, I32, I64, POINTER, TRUE, VOID, Emitter, Value, Word
+from .emitter import FALSE, I1, I32, I64, POINTER, TRUE, VOID, Emitter, Value, Word, layout
 from .failures import CompileError
 from .kernel import Kernel, pack_objects
-from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, within
-from .operations.attributes import load, store
+from .kinds import INT, UNSET, Array, Constant, Kind, Maybe, Place, within
+from .operations.attributes import load, slots, store
 from .planner import plan
 from .program import Program
 from .python_api import CHANGED, RAISES, discard, get_attribute
@@ -23,6 +23,7 @@ from .snapshot import Snapshot
 from .unboxing import take, unbox
 from .values import View, as_integer, integer, is_nonzero
 
+_OWNING = ("counted", "memory", "object")
 _BY_NAME = {"getattr", "setattr", "delattr", "hasattr", "vars", "eval", "attrgetter", "__dict__"}
 _IMPLICIT_METHODS = {"__call__", "__next__", *dir(tuple), *dir(float)} - {"__init__"}
 
@@ -46,11 +47,11 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str], n_lanes: 
         call.emit(e, Value(method), Value(root), mark, steps)
     else:
         _take_turns(e, steps.words[0], lambda: call.emit(e, Value(method), Value(root), mark))
-    calls_python, leaving = e.needs_gil, e.exit
+    calls_python, finished, trapped = e.needs_gil, e.append_basic_block(), e.exit
     if not e.block.is_terminated:
-        e.branch(leaving)
+        e.branch(finished)
 
-    e.exit = e.append_basic_block()  # from here on, traps have the GIL
+    e.exit, e.is_cold = e.append_basic_block(), True  # from here on, traps have the GIL
     e.position_at_end(start)
     with e.each_lane():
         for place in list(e.attributes):
@@ -59,18 +60,20 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str], n_lanes: 
         e.store(e.call_c("PyEval_SaveThread", POINTER), thread)
     e.branch(body)
 
-    e.position_at_end(leaving)
-    if not calls_python:
-        e.call_c("PyEval_RestoreThread", VOID, e.load(thread))
-    with e.if_then(e.equal(e.load(e.function.args[1]), I64(0))), e.each_lane():
-        for place in [place for place in e.attributes if place in program.stored]:
-            _write_back(e, snapshot, place)
-    e.branch(e.exit)
+    for block, stored in (trapped, ()), (finished, program.stored):
+        e.position_at_end(block)
+        if not calls_python:
+            e.call_c("PyEval_RestoreThread", VOID, e.load(thread))
+        with e.each_lane():
+            for place in [place for place in e.attributes if place in stored]:
+                _write_back(e, snapshot, place)
+        e.branch(e.exit)
 
     e.position_at_end(e.exit)
-    with e.each_lane():
+    # Every trap leads here. A loop keeps the references in memory, or each trap would copy them all.
+    with e.each_lane(always_loop=True):
         for place in e.attributes:
-            e.release(load(e, place, snapshot.contents[place]))
+            e.release(_references(e, place, snapshot.contents[place]))
     forget_recent_tuples(e)
     e.ret_void()
     e.position_at_end(e.entry)
@@ -129,6 +132,14 @@ def _read_in(e: Emitter, program: Program, place: Any) -> None:
         found = value.words[0] if kind == INT else View.of(e, value).shape[1]
         e.guard(e.equal(found, I64(width)), CHANGED)
     store(e, place, value)
+
+
+def _references(e: Emitter, place: Place, kind: Kind) -> Value:
+    """An attribute's value, with only the words that releasing it needs."""
+    words = zip(layout(kind), slots(e, place, kind), Value.zero(kind).words, strict=True)
+    return Value(
+        kind, tuple(e.load(slot) if role in _OWNING else zero for role, slot, zero in words)
+    )
 
 
 def _write_back(e: Emitter, snapshot: Snapshot, place: Any) -> None:

@@ -112,6 +112,8 @@ class Emitter(ir.IRBuilder):  # type: ignore[misc]
         self.attributes: dict[Place, list[Word]] = {}
         self.recent_tuples: dict[Kind, Word] = {}
         self.needs_gil = False
+        #: In code that seldom runs, counting references is a call, which compiles far sooner.
+        self.is_cold = False
 
     def variable(self, word_type: Any) -> Word:
         """Memory on the stack, which starts as zero."""
@@ -125,9 +127,9 @@ class Emitter(ir.IRBuilder):  # type: ignore[misc]
         return slot
 
     @contextmanager
-    def each_lane(self) -> Iterator[None]:
+    def each_lane(self, always_loop: bool = False) -> Iterator[None]:
         """What is written within is done for each run in turn."""
-        if self.n_lanes == 1:
+        if self.n_lanes == 1 and not always_loop:
             yield
             return
         with cgutils.for_range(self, self.function.args[4]) as loop:
@@ -223,7 +225,9 @@ class Emitter(ir.IRBuilder):  # type: ignore[misc]
         frame = next((frame for frame in reversed(self.frames) if frame.file), Frame(None))
         self.traps.append(Trap(frame.file or "", frame.line, reason))
         self.store(I64(len(self.traps)), self.function.args[1])
+        was_cold, self.is_cold = self.is_cold, True
         self.release(*(value for frame in self.frames for value in frame.variables.values()))
+        self.is_cold = was_cold
         self.branch(self.exit)
 
     def retain(self, value: Value) -> Value:
@@ -245,11 +249,11 @@ class Emitter(ir.IRBuilder):  # type: ignore[misc]
 
     def _counter(self, change: int, destructor: str) -> Any:
         """Python's objects and numba's memory both begin with their count of references."""
-        name = f"count {change} {destructor}"
+        name = f"count {change} {destructor} {self.is_cold}"
         if name not in self.module.globals:
             function = ir.Function(self.module, ir.FunctionType(VOID, [I1, POINTER]), name)
             function.linkage = "internal"
-            function.attributes.add("alwaysinline")
+            function.attributes.add("noinline" if self.is_cold else "alwaysinline")
             counted, memory = function.args
             resume = self.block
             self.position_at_end(function.append_basic_block())

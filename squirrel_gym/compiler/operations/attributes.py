@@ -49,7 +49,9 @@ _SPECIAL = {
 
 def slots(e: Emitter, place: Place, kind: Kind) -> list[Any]:
     if place not in e.attributes:
-        e.attributes[place] = [e.variable(ir.ArrayType(t, e.n_lanes)) for t in word_types(kind)]
+        e.attributes[place] = [
+            e.variable(ir.ArrayType(t, max(e.n_lanes, 2))) for t in word_types(kind)
+        ]
     return [e.gep(lanes, [I64(0), e.lane], inbounds=True) for lanes in e.attributes[place]]
 
 
