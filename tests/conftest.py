@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import sys
 
@@ -16,7 +18,16 @@ settings.load_profile("seeded")
 old_gymnasium.adapt()
 
 
+def pytest_configure(config):
+    # Where Python is told to write no bytecode, each of a few hundred processes would compile ours.
+    if not hasattr(config, "workerinput"):
+        for folder in "squirrel_gym", "agents":
+            compileall.compile_dir(config.rootpath / folder, quiet=2)
+
+
 def pytest_collection_modifyitems(items):
+    gc.freeze()  # all that is loaded by now lasts, and would be searched again and again
+    gc.set_threshold(20_000)
     for item in items:
         old_gymnasium.skip_if_env_is_missing(item)
 

@@ -24,6 +24,7 @@ AGENTS = [
     *("q-learning", "double-q", "sarsa", "expected-sarsa", "sarsa-lambda"),
     *("n-step-sarsa", "monte-carlo", "dyna-q", "model-based", "psrl", "ucbvi", "random"),
 ]
+PLANNERS = ["model-based", "psrl", "ucbvi"]
 RIGHT, LEFT, UP, DOWN = range(4)
 OFFSETS = {RIGHT: (0, 1), LEFT: (0, -1), UP: (-1, 0), DOWN: (1, 0)}
 LAKE_RECIPE = {"alpha": 0.1, "gamma": 0.99, "epsilon": "linear:1,0.01,5000"}

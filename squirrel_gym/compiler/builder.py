@@ -70,7 +70,7 @@ def build_kernel(name: str, snapshot: Snapshot, errors: Sequence[str], n_lanes: 
         e.branch(e.exit)
 
     e.position_at_end(e.exit)
-    # Every trap leads here. A loop keeps the references in memory, or each trap would copy them all.
+    # Every trap leads here. A loop keeps references in memory, so that no trap has to copy them.
     with e.each_lane(always_loop=True):
         for place in e.attributes:
             e.release(_references(e, place, snapshot.contents[place]))

@@ -11,6 +11,7 @@ from support import (
     AGENTS,
     DATA_IDS,
     FIRST_IDS,
+    PLANNERS,
     Plain,
     assert_engines_agree,
     custom,
@@ -29,7 +30,9 @@ def test_every_agent_gives_the_same_bits(agent):
         assert_engines_agree(agent, env)
     for env_id in DATA_IDS:
         assert_engines_agree(agent, gym.make(env_id, max_episode_steps=20), episodes=4)
-    for env_id in ("CliffWalking-v1", "Taxi-v4"):
+    # Each number of actions takes a kernel. The planners' are slow to compile, and other tests
+    # need the one for RiverSwim anyway.
+    for env_id in "CliffWalking-v1", "squirrel/RiverSwim-v0" if agent in PLANNERS else "Taxi-v4":
         assert_engines_agree(agent, gym.make(env_id, max_episode_steps=60), episodes=12)
 
 

@@ -76,3 +76,11 @@ def test_ceilings_of_a_large_open_maze(options, ceiling):
     rows = ["S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"]
     env = custom(rows, **{"rewards": {"home": 100}, **options})
     assert sg.evaluate(np.zeros(10_000, int), env).ceiling == ceiling
+
+
+def test_a_debt_that_the_limit_would_cancel_is_noticed():
+    # From state 1, borrow 10 and repay 8, or wait for next to nothing and borrow on the last step.
+    repay, wait, borrow = [(1, 0, -8, True)], [(1, 1, -0.001, False)], [(1, 0, 10, False)]
+    problem = Problem(sg.TableEnv([[repay, repay], [wait, borrow]], 1))
+    assert ceilings._by_stationary_optimum(problem.table, problem.start, 1001, False) is None
+    assert ceilings.best_return(problem.table, problem.start, 1001) == pytest.approx(9)

@@ -52,6 +52,26 @@ class SometimesFails(QLearning):
             self.gamma = 1 / self.fate / 2
 
 
+class Halver:
+    def scaled(self, reward):
+        return reward / 2 - 1
+
+
+class Doubler:
+    def scaled(self, reward):
+        return reward * 2
+
+
+@sg.compiled
+class VariesItsParts(QLearning):
+    def __init__(self, n_states, n_actions, rng):
+        super().__init__(n_states, n_actions, rng)
+        self.part = Halver() if rng.random() < 0.5 else Doubler()
+
+    def learn(self, state, action, reward, *rest):
+        super().learn(state, action, self.part.scaled(reward), *rest)
+
+
 def alone_and_together(agent, monkeypatch, **budget):
     spec = {"agents": [agent], "envs": ["FrozenLake-v1"], "seeds": SEEDS, "checkpoints": 5}
     (setup,) = make_plan(spec | budget, "").setups
@@ -80,7 +100,7 @@ def test_seeds_take_turns_and_give_what_train_gives(budget, monkeypatch):
         assert outcome.facts["mean_return"] == sg.evaluate(run).mean_return
 
 
-@pytest.mark.parametrize("agent", [SharesAnArray, CountsItsKind, DrawsGlobally])
+@pytest.mark.parametrize("agent", [SharesAnArray, CountsItsKind, DrawsGlobally, VariesItsParts])
 def test_runs_that_could_meet_are_kept_apart(agent, monkeypatch):
     together, _ = alone_and_together(agent, monkeypatch, episodes=200)
     assert not any(outcome.failed for outcome in together)
