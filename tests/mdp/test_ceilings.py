@@ -81,6 +81,7 @@ def test_ceilings_of_a_large_open_maze(options, ceiling):
 def test_a_debt_that_the_limit_would_cancel_is_noticed():
     # From state 1, borrow 10 and repay 8, or wait for next to nothing and borrow on the last step.
     repay, wait, borrow = [(1, 0, -8, True)], [(1, 1, -0.001, False)], [(1, 0, 10, False)]
-    problem = Problem(sg.TableEnv([[repay, repay], [wait, borrow]], 1))
-    assert ceilings._by_stationary_optimum(problem.table, problem.start, 1001, False) is None
-    assert ceilings.best_return(problem.table, problem.start, 1001) == pytest.approx(9)
+    way_there = [[[(1, state - 1, 0, False)]] * 2 for state in range(2, 12)]
+    problem = Problem(sg.TableEnv([[repay, repay], [wait, borrow], *way_there], 11))
+    assert ceilings._by_stationary_optimum(problem.table, problem.start, 1011, False) is None
+    assert ceilings.best_return(problem.table, problem.start, 1011) == pytest.approx(9)

@@ -68,8 +68,8 @@ class VariesItsParts(QLearning):
         super().__init__(n_states, n_actions, rng)
         self.part = Halver() if rng.random() < 0.5 else Doubler()
 
-    def learn(self, state, action, reward, *rest):
-        super().learn(state, action, self.part.scaled(reward), *rest)
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        super().learn(state, action, self.part.scaled(reward), next_state, terminated, truncated)
 
 
 def alone_and_together(agent, monkeypatch, **budget):
@@ -103,7 +103,7 @@ def test_seeds_take_turns_and_give_what_train_gives(budget, monkeypatch):
 @pytest.mark.parametrize("agent", [SharesAnArray, CountsItsKind, DrawsGlobally, VariesItsParts])
 def test_runs_that_could_meet_are_kept_apart(agent, monkeypatch):
     together, _ = alone_and_together(agent, monkeypatch, episodes=200)
-    assert not any(outcome.failed for outcome in together)
+    assert {outcome.facts.get("engine") for outcome in together} == {"compiled"}
 
 
 def test_one_seeds_error_spares_the_others(monkeypatch):
