@@ -16,10 +16,19 @@ from squirrel_gym.reports.gallery import galleries
 
 
 def timed(work):
-    return seconds_per_unit(lambda: [work(), 1][1], repeats=3, at_least=0.05)
+    return unless_refused(lambda: [work(), 1][1], repeats=3, at_least=0.05)
+
+
+def unless_refused(work, **how):
+    try:
+        return seconds_per_unit(work, **how)
+    except ValueError:  # too large for a value at each step
+        return None
 
 
 def shown(seconds):
+    if seconds is None:
+        return "refused"
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)):
         if seconds >= size:
             return f"{seconds / size:.3g} {unit}"
@@ -43,6 +52,9 @@ def measure(env_id, maze, folder):
         ceilings._known.clear()  # or only the call that warms up would find it
         sg.evaluate(run.policy, env)
 
+    def step_of(agent, **budget):
+        return unless_refused(lambda: sg.train(agent, env, **budget).steps, repeats=1)
+
     def report():
         sg.compare(envs=env, seeds=2, episodes=1000, out=tempfile.mkdtemp(dir=folder))
 
@@ -51,10 +63,11 @@ def measure(env_id, maze, folder):
     yield "step of 64 envs", timed(lambda: envs.step(actions))
     yield "`render`", timed(drawn.render)
     yield "`sg.solve`", timed(lambda: sg.solve(env))
+    yield "`sg.solve`, `horizon=20`", timed(lambda: sg.solve(env, 1, horizon=20))
     yield "`sg.evaluate`, ceiling included", timed(score)
     for agent in sg.available_agents():
-        cost = seconds_per_unit(lambda agent=agent: sg.train(agent, env, episodes=2000).steps, 1)
-        yield f"`sg.train`, a step of `{agent}`", cost
+        yield f"`sg.train`, a step of `{agent}`", step_of(agent, episodes=2000)
+    yield "the same for `q-learning` with `total_steps`", step_of("q-learning", total_steps=10**6)
     yield "`run.save`", timed(lambda: run.save(saved))
     yield "`sg.load`", timed(lambda: sg.load(saved))
     yield "all plots of a run", timed(lambda: galleries(run, [env]))

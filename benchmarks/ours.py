@@ -11,7 +11,6 @@ from timing import LAKE_RECIPE, rendering, seconds_per_unit, stepping  # noqa: F
 import squirrel_gym as sg
 
 
-@sg.compiled
 class StrangersQLearner:
     """Written as a third party might: NumPy calls, none of our helpers, bounds checks on."""
 
@@ -34,6 +33,11 @@ class StrangersQLearner:
         return self.q.argmax(axis=1)
 
 
+@sg.compiled
+class CompiledStranger(StrangersQLearner):
+    pass
+
+
 def textbook_loop():
     return seconds_per_unit(textbook.learn, repeats=3)
 
@@ -50,11 +54,9 @@ def train(engine):
     )
 
 
-def train_stranger():
-    seeds = itertools.count()
-    return seconds_per_unit(
-        lambda: sg.train(StrangersQLearner, "FrozenLake-v1", seed=next(seeds)).steps
-    )
+def train_stranger(decorated):
+    seeds, agent = itertools.count(), CompiledStranger if decorated else StrangersQLearner
+    return seconds_per_unit(lambda: sg.train(agent, "FrozenLake-v1", seed=next(seeds)).steps)
 
 
 def compare(seeds):

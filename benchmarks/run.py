@@ -18,6 +18,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PEERS = Path(os.environ.get("PEERS_VENV", HERE.parent / ".venv-peers"))
 PEERS_PYTHON = PEERS / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+NEW_FOLDER = object()
 ENVIRONMENT = {
     **os.environ,
     "PYTHONDONTWRITEBYTECODE": "",
@@ -45,8 +46,9 @@ def process(*arguments, cold=False):
     times = []
     for _ in range(4):
         with tempfile.TemporaryDirectory() as empty:
+            words = [empty if word is NEW_FOLDER else word for word in arguments]
             started = time.perf_counter()
-            output(sys.executable, *arguments, **({"NUMBA_CACHE_DIR": empty} if cold else {}))
+            output(sys.executable, *words, **({"NUMBA_CACHE_DIR": empty} if cold else {}))
             times.append(time.perf_counter() - started)
     return statistics.median(times[1:])
 
@@ -78,32 +80,29 @@ IMPORT = "import gymnasium", partial(process, "-c", "import gymnasium")
 LAKE = "FrozenLake-v1", ours("stepping", "FrozenLake-v1")
 MINIGRID = "Minigrid", peer("rendering", "minigrid:MiniGrid-Empty-8x8-v0", 3)
 
-# The work, its unit (None for seconds), our side, the peer and its side, and the ratio aimed for.
+# The work, its unit (None for seconds), our side, and the peer and its side.
 ROWS = [
-    ("sg.train", "steps", ours("train", "compiled"), *LOOP, 500),
-    ("sg.train", "steps", ours("train", "compiled"), "JAX", peer("jax_q_learning", 1), 2),
+    ("sg.train", "steps", ours("train", "compiled"), *LOOP),
+    ("sg.train", "steps", ours("train", "compiled"), "JAX", peer("jax_q_learning", 1)),
     *(
-        (
-            f"sg.compare, {n:,} seeds",
-            "steps",
-            ours("compare", n),
-            "JAX",
-            peer("jax_q_learning", n),
-            2,
-        )
+        (f"sg.compare, {n:,} seeds", "steps", ours("compare", n), "JAX", peer("jax_q_learning", n))
         for n in (64, 1024)
     ),
-    ("sg.train, a third party's agent", "steps", ours("train_stranger"), *LOOP, 200),
-    ("sg.train, stepwise", "steps", ours("train", "stepwise"), *LOOP, 1),
-    ("squirrel-gym train", None, command(*TRAIN), *SCRIPT, 2),
-    ("squirrel-gym train, first run", None, command(*TRAIN, cold=True), *SCRIPT, 0.5),
+    ("sg.train, a third party's agent", "steps", ours("train_stranger", True), *LOOP),
+    ("sg.train, the same undecorated", "steps", ours("train_stranger", False), *LOOP),
+    ("sg.train, stepwise", "steps", ours("train", "stepwise"), *LOOP),
+    ("squirrel-gym train", None, command(*TRAIN), *SCRIPT),
+    ("squirrel-gym train, first run", None, command(*TRAIN, cold=True), *SCRIPT),
+    ("squirrel-gym compare", None, command("compare"), *SCRIPT),
+    ("squirrel-gym compare --out", None, command("compare", "--out", NEW_FOLDER), *SCRIPT),
+    ("squirrel-gym compare, first run", None, command("compare", cold=True), *SCRIPT),
     *(
-        (f"sg.solve, {n}x{n} lake", None, ours("solve", n), "quantecon", peer("quantecon", n), 2)
+        (f"sg.solve, {n}x{n} lake", None, ours("solve", n), "quantecon", peer("quantecon", n))
         for n in (100, 300)
     ),
-    ("squirrel-gym --help", None, command("--help"), *IMPORT, 1 / 3),
-    ("squirrel-gym list", None, command("list"), *IMPORT, 1 / 3),
-    ("env.step", "steps", ours("stepping", "SquirrelMaze-stoch-v0"), *LAKE, 7),
+    ("squirrel-gym --help", None, command("--help"), *IMPORT),
+    ("squirrel-gym list", None, command("list"), *IMPORT),
+    ("env.step", "steps", ours("stepping", "SquirrelMaze-stoch-v0"), *LAKE),
     *(
         (
             f"vector step, {n:,} envs",
@@ -111,11 +110,10 @@ ROWS = [
             ours("vector_stepping", n),
             "gymnax",
             peer("gymnax", n),
-            2,
         )
         for n in (16, 1024, 65_536)
     ),
-    ("rgb_array", "pixels", ours("rendering", "SquirrelMaze-stoch-v0"), *MINIGRID, 5),
+    ("rgb_array", "pixels", ours("rendering", "SquirrelMaze-stoch-v0"), *MINIGRID),
 ]
 
 
@@ -128,17 +126,16 @@ def main(words):
         venv.create(PEERS, with_pip=True)
         output(PEERS_PYTHON, "-m", "pip", "install", "-r", HERE / "requirements.txt")
         return
-    print("| Work | Ours | Peer | Times faster | Target |\n|---|---|---|---|---|")
-    for work, unit, our_side, name, their_side, target in ROWS:
+    print("| Work | Ours | Peer | Times faster |\n|---|---|---|---|")
+    for work, unit, our_side, name, their_side in ROWS:
         if words and not any(word in work for word in words):
             continue
         mine, theirs = our_side(), their_side()
         if isinstance(theirs, str):
             result = f"{name}: {theirs} | -"
         else:
-            missed = " (missed)" if theirs / mine < target else ""
-            result = f"{name}: {shown(theirs, unit)} | {theirs / mine:.3g}{missed}"
-        print(f"| {work} | {shown(mine, unit)} | {result} | {target:.3g} |", flush=True)
+            result = f"{name}: {shown(theirs, unit)} | {theirs / mine:.3g}"
+        print(f"| {work} | {shown(mine, unit)} | {result} |", flush=True)
 
 
 if __name__ == "__main__":

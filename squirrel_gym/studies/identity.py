@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 import gymnasium as gym
@@ -29,7 +29,6 @@ _OURS = __name__.partition(".")[0]
 _OWN_PACKAGES = {_OURS, "squirrel_agents"}
 _KIT_NAMES = ("best_value", "greedy_action", "random_action", "Exploration", "Schedule")
 _DATA = int, float, str, tuple, list, dict
-_CODE = FunctionType, MethodType, ModuleType, type, *UNCHANGING
 _READING_ENVIRONMENT = {"environ", "getenv"}
 _LOOKING_UP = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 
@@ -99,7 +98,7 @@ class Identity(Fingerprint):
 
     @cached_property
     def _reaches_data(self) -> bool:
-        return any(not isinstance(each, _CODE) and id(each) not in _kit_ids() for each in self.seen)
+        return any(not (_is_code(each) or id(each) in _kit_ids()) for each in self.seen)
 
     @cached_property
     def backup(self) -> Backup:
@@ -173,6 +172,12 @@ def _is_running_script(file: str | None) -> bool:
     """Importing that would start its study again."""
     script = _file_of("__main__")
     return bool(file and script and Path(file).resolve() == Path(script).resolve())
+
+
+def _is_code(thing: object) -> bool:
+    return isinstance(
+        thing, (FunctionType, MethodType, ModuleType, WrapperDescriptorType, type, *UNCHANGING)
+    )
 
 
 @cache
