@@ -13,6 +13,19 @@ class DoubleQ(sg.ValueAgent):
     """Q-learning without its bias: one table picks the best action, the other values it.
 
     Sutton and Barto (2018), equation 6.10. `q` is the mean of the two tables.
+
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        alpha, **settings: Those of `sg.ValueAgent`: alpha, gamma, epsilon, temperature and
+            initial_q. Its default alpha is larger.
+
+    Example:
+        >>> agent = sg.make_agent("double-q", 3, 2, seed=0, alpha=1)
+        >>> agent.start_episode(0, 1)
+        >>> agent.learn(0, 1, 8.0, 2, terminated=True, truncated=False)
+        >>> float(agent.q[0, 1])  # only one of the two tables has learned the 8
+        4.0
     """
 
     def __init__(

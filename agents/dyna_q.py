@@ -15,7 +15,19 @@ class DynaQ(QLearning):
     Sutton and Barto (2018), section 8.2. The model keeps every outcome, not just the last one,
     so that it suits slippery envs too.
 
-    planning_steps: imagined steps after each real one
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        planning_steps: imagined steps after each real one
+        **settings: Those of `sg.ValueAgent`: alpha, gamma, epsilon, temperature and initial_q.
+
+    Example:
+        >>> agent = sg.make_agent("dyna-q", 3, 2, seed=0, planning_steps=50, alpha=1, gamma=0.5)
+        >>> agent.start_episode(0, 1)
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> agent.learn(1, 1, 8.0, 2, terminated=True, truncated=False)  # and on, for 8
+        >>> agent.q[:, 1].tolist()  # imagined steps have carried the reward back
+        [4.0, 8.0, 0.0]
     """
 
     def __init__(

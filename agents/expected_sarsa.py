@@ -12,6 +12,20 @@ class ExpectedSarsa(sg.ValueAgent):
     """SARSA that averages over its next action instead of sampling it.
 
     Sutton and Barto (2018), equation 6.9.
+
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        alpha, epsilon: As for `sg.ValueAgent`, with other defaults.
+        **settings: Its other settings: gamma, temperature and initial_q.
+
+    Example:
+        >>> agent = sg.make_agent("expected-sarsa", 3, 2, seed=0, alpha=1, gamma=1, epsilon=0.5)
+        >>> agent.start_episode(0, 1)
+        >>> agent.q[1] = [0.0, 8.0]
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> float(agent.q[0, 1])  # it would take the action worth 8 three times in four
+        6.0
     """
 
     def __init__(

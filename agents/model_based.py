@@ -18,10 +18,21 @@ class ModelBased:
     The bonus of 1 / tries is after Kolter and Ng (2009), "Near-Bayesian exploration in polynomial
     time"; planning backwards from changes is after Sutton and Barto (2018), section 8.4.
 
-    gamma: discount, from 0 to 1
-    optimism: the bonus for an action tried once, in units of the largest reward seen
-    planning_steps: backups after each real step, roughly, for each plan in use
-    surveys: how often an episode ignores rewards and seeks the least tried actions; 0 for never
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        gamma: discount, from 0 to 1
+        optimism: the bonus for an action tried once, in units of the largest reward seen
+        planning_steps: backups after each real step, roughly, for each plan in use
+        surveys: how often an episode ignores rewards and seeks the least tried actions; 0 for never
+
+    Example:
+        >>> agent = sg.make_agent("model-based", 3, 2, seed=0, gamma=0.5)
+        >>> agent.start_episode(0, 1)
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> agent.learn(1, 1, 8.0, 2, terminated=True, truncated=False)  # and on, for 8
+        >>> agent.q[:2, 1].tolist()  # planning has carried the reward back
+        [4.0, 8.0]
     """
 
     def __init__(

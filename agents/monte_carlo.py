@@ -13,6 +13,20 @@ class MonteCarlo(sg.ValueAgent):
 
     First-visit, constant-alpha control: Sutton and Barto (2018), sections 5.4 and 6.1. The tail
     of a truncated episode is estimated from `q`.
+
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        alpha, epsilon: As for `sg.ValueAgent`, with other defaults.
+        **settings: Its other settings: gamma, temperature and initial_q.
+
+    Example:
+        >>> agent = sg.make_agent("monte-carlo", 3, 2, seed=0, alpha=1, gamma=0.5)
+        >>> agent.start_episode(0, 1)
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> agent.learn(1, 1, 8.0, 2, terminated=True, truncated=False)  # and on, for 8
+        >>> agent.q[:, 1].tolist()  # the discounted return that followed each step
+        [4.0, 8.0, 0.0]
     """
 
     def __init__(

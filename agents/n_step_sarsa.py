@@ -14,7 +14,19 @@ class NStepSarsa(Sarsa):
     Sutton and Barto (2018), section 7.2. The last steps of an episode have fewer rewards to wait
     for, and if it was truncated they too end on an estimate.
 
-    n: rewards in each target, from 1 (plain SARSA) to 1,000,000
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        n: rewards in each target, from 1 (plain SARSA) to 1,000,000
+        **settings: Those of `sg.ValueAgent`: alpha, gamma, epsilon, temperature and initial_q.
+
+    Example:
+        >>> agent = sg.make_agent("n-step-sarsa", 3, 2, seed=0, n=2, alpha=1, gamma=0.5)
+        >>> agent.start_episode(0, 1)
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> agent.learn(1, 1, 8.0, 2, terminated=True, truncated=False)  # and on, for 8
+        >>> agent.q[:, 1].tolist()  # the reward has reached both steps
+        [4.0, 8.0, 0.0]
     """
 
     def __init__(

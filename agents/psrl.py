@@ -19,7 +19,18 @@ class PSRL(EpisodicAgent):
     variance that is estimated rather than drawn. Untried actions are hoped for rather than drawn,
     and the surveys of `EpisodicAgent` are not in the paper either.
 
-    prior: how many tries the prior counts for, from 0.001 up
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        task: The step limit and the legal actions, as an `sg.Task`.
+        prior: how many tries the prior counts for, from 0.001 up
+        **settings: `surveys`, for how often an episode ignores rewards and seeks the least tried
+            actions (0 for never), and `lookahead`, the most steps that a plan looks ahead.
+
+    Example:
+        >>> run = sg.train("psrl", "squirrel/RiverSwim-v0", episodes=3, engine="stepwise")
+        >>> run.policy.shape  # an action for each step and state
+        (20, 6)
     """
 
     def __init__(

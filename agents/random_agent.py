@@ -6,7 +6,16 @@ import squirrel_gym as sg
 
 @sg.compiled(boundscheck=False)
 class RandomAgent:
-    """Acts at random and learns nothing: the floor of every comparison."""
+    """Acts at random and learns nothing: the floor of every comparison.
+
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+
+    Example:
+        >>> sg.make_agent("random", n_states=2, n_actions=4).policy().tolist()
+        [[0.25, 0.25, 0.25, 0.25], [0.25, 0.25, 0.25, 0.25]]
+    """
 
     def __init__(self, n_states: int, n_actions: int, rng: np.random.Generator) -> None:
         self.n_states, self.n_actions = n_states, n_actions

@@ -12,7 +12,24 @@ ALPHA, EPSILON = "linear:0.3,0.005,100%", "linear:0.7,0.05,80%"
 class Sarsa(sg.ValueAgent):
     """Learns the values of the exploring policy that it follows.
 
+    Each step moves `q[state, action]` towards `reward + gamma * q[next_state, next_action]`, for
+    the action that it then really takes.
+
     Sutton and Barto (2018), equation 6.7.
+
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        alpha, epsilon: As for `sg.ValueAgent`, with other defaults.
+        **settings: Its other settings: gamma, temperature and initial_q.
+
+    Example:
+        >>> agent = sg.make_agent("sarsa", 3, 2, seed=0, alpha=1, gamma=1, epsilon=1)
+        >>> agent.start_episode(0, 1)
+        >>> agent.q[1] = [0.0, 8.0]
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> bool(agent.q[0, 1] == agent.q[1, agent.act(1)])  # whichever action it drew
+        True
     """
 
     def __init__(

@@ -16,7 +16,19 @@ class SarsaLambda(Sarsa):
 
     Sutton and Barto (2018), section 12.7.
 
-    trace_decay: lambda, from 0 (plain SARSA) to 1 (like Monte Carlo)
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        trace_decay: lambda, from 0 (plain SARSA) to 1 (like Monte Carlo)
+        **settings: Those of `sg.ValueAgent`: alpha, gamma, epsilon, temperature and initial_q.
+
+    Example:
+        >>> agent = sg.make_agent("sarsa-lambda", 3, 2, seed=0, trace_decay=0.25, alpha=1, gamma=1)
+        >>> agent.start_episode(0, 1)
+        >>> agent.learn(0, 1, 0.0, 1, terminated=False, truncated=False)  # from state 0 to 1
+        >>> agent.learn(1, 1, 8.0, 2, terminated=True, truncated=False)  # and on, for 8
+        >>> agent.q[:, 1].tolist()  # the earlier step gets a quarter of the credit
+        [2.0, 8.0, 0.0]
     """
 
     def __init__(

@@ -17,7 +17,18 @@ class UCBVI(EpisodicAgent):
     unlike the paper, values are not clipped, a plan is kept until the counts have grown, and some
     episodes are surveys.
 
-    optimism: the bonus for an action tried once, in units of the largest reward seen
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        task: The step limit and the legal actions, as an `sg.Task`.
+        optimism: the bonus for an action tried once, in units of the largest reward seen
+        **settings: `surveys`, for how often an episode ignores rewards and seeks the least tried
+            actions (0 for never), and `lookahead`, the most steps that a plan looks ahead.
+
+    Example:
+        >>> run = sg.train("ucbvi", "squirrel/RiverSwim-v0", episodes=3, engine="stepwise")
+        >>> run.policy.shape  # an action for each step and state
+        (20, 6)
     """
 
     def __init__(
