@@ -68,9 +68,11 @@ def compare(
         Every run's row, and the statistics.
 
     Example:
-        >>> results = compare("random", "FrozenLake-v1", seeds=2, total_steps=50)
-        >>> [row["steps"] for row in results.rows]
-        [50, 50]
+        >>> results = sg.compare(
+        ...     "q-learning", "SquirrelMaze-v0", seeds=2, episodes=50, alpha=[0.1, 0.5]
+        ... )
+        >>> [(row["alpha"], row["seed"]) for row in results.rows]
+        [(0.1, 0), (0.1, 1), (0.5, 0), (0.5, 1)]
     """
     settings = merge_settings(settings, more_settings, lambda: setting_names(agents))
     if total_steps is not None and "total_steps" in setting_names(agents) - settings.keys():
@@ -101,15 +103,16 @@ def study(
     executor: Executor | None = None,
     progress: bool | None = None,
 ) -> Results:
-    """Run the study that a file describes.
+    """Run a study, as `compare` does, from a description in a file or a dict.
 
     Args:
-        spec: A TOML file, or a dict with the same keys.
+        spec: A TOML file, or a dict with the same keys, such as `agents`, `envs`, `settings`,
+            `seeds` and `episodes`.
         out: A folder. Results are stored there as they finish, running again resumes, and a report
             is written.
         engine: Takes the place of the study's own `engine`.
         total_steps: Takes the place of the study's own `episodes` or `total_steps`.
-        workers: How many processes to use; by default, one a core.
+        workers: How many processes to use; by default, one for each core.
         scheduler: The address of a Dask cluster to run on instead.
         executor: An executor of your own to run on instead.
         progress: Whether to show a progress bar. None shows one in terminals and notebooks.
@@ -117,6 +120,14 @@ def study(
     Returns:
         Every run's row, and the statistics. Failed runs, and each agent that had to fall back to
         Python, are also reported in a TrainingWarning.
+
+    Example:
+        >>> spec = {"agents": ["q-learning"], "envs": ["FrozenLake-v1"], "episodes": 50}
+        >>> sg.study(spec | {"seeds": 2}, out="lake").ran
+        2
+        >>> again = sg.study(spec | {"seeds": 3}, out="lake")  # only the new seed is trained
+        >>> again.ran, again.reused
+        (1, 2)
     """
     path = None if out is None else Path(out, FILE_NAME)
     overrides: dict[str, Any] = {} if engine is None else {"engine": engine}
@@ -158,6 +169,12 @@ def report(folder: FilePath) -> Results:
 
     Returns:
         What `load` gives.
+
+    Example:
+        >>> _ = sg.compare("q-learning", "FrozenLake-v1", seeds=2, episodes=50, out="lake")
+        >>> results = sg.report("lake")  # writes lake/report.html again
+        >>> results.ran, len(results.rows)
+        (0, 2)
     """
     results = load_study(path := _store_in(Path(folder)))
     with closing(Store(path)) as store:

@@ -51,8 +51,11 @@ def leaderboard(
         The study's results. Their `overall` is the leaderboard.
 
     Example:
-        >>> results = leaderboard("mine.py:Agent", out="board")  # doctest: +SKIP
-        >>> [row["agent"] for row in results.overall]  # doctest: +SKIP
+        >>> mine = {"name": "q-learning", "label": "hopeful", "settings": {"initial_q": 100}}
+        >>> results = sg.leaderboard([mine], seeds=2, episodes=50)  # or "mine.py:MyAgent"
+        >>> ranks = {row["agent"]: row["rank"] for row in results.overall}
+        >>> "hopeful" in ranks and "q-learning" in ranks
+        True
     """
     yours = as_list("agents", agents) if agents else []
     ours = sorted(name for name, each in plugins().items() if each.distribution == _DISTRIBUTION)

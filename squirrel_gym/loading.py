@@ -11,10 +11,17 @@ def load(path: FilePath) -> Any:
     """Read a saved run or a stored study. Nothing that it names is imported or run.
 
     Args:
-        path: A run's file, or the folder that `train`, `compare` or `study` was given as `out`.
+        path: A file from `Run.save`, the `--out` folder of `squirrel-gym train`, or the folder
+            that `compare` or `study` was given as `out`.
 
     Returns:
         A `Run`, or the `Results` of the latest study in the folder.
+
+    Example:
+        >>> sg.train("q-learning", "SquirrelMaze-v0", episodes=100).save("run.npz")
+        >>> run = sg.load("run.npz")
+        >>> run.agent, run.env_id
+        ('q-learning', 'SquirrelMaze-v0')
     """
     path = Path(path)
     if (path / "run.npz").is_file() and not (path / "study.sqlite").exists():

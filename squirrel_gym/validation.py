@@ -7,7 +7,27 @@ from typing import Any
 
 
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    """Return `value` as a finite float between `low` and `high`, both included."""
+    """Check a setting that must be a finite number. A bool is refused.
+
+    Args:
+        name: What the error calls the setting.
+        value: What was given.
+        low: The least value allowed.
+        high: The greatest value allowed.
+
+    Returns:
+        `value`, as a plain float.
+
+    Raises:
+        ValueError: If it is not such a number. The message gives the range.
+
+    Example:
+        >>> sg.check_number("gamma", 1, 0, 1)
+        1.0
+        >>> sg.check_number("gamma", 1.5, 0, 1)
+        Traceback (most recent call last):
+        ValueError: gamma must be a finite number from 0 to 1, not 1.5
+    """
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
         if low <= number <= high and math.isfinite(number):
@@ -16,14 +36,47 @@ def check_number(name: str, value: Any, low: float = -math.inf, high: float = ma
 
 
 def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
-    """Return `value` as an int between `low` and `high`, both included."""
+    """Check a setting that must be a whole number. A bool or a float is refused.
+
+    Args:
+        name: What the error calls the setting.
+        value: What was given.
+        low: The least value allowed.
+        high: The greatest value allowed.
+
+    Returns:
+        `value`, as a plain int.
+
+    Raises:
+        ValueError: If it is not such a number. The message gives the range.
+
+    Example:
+        >>> sg.check_integer("n", 3, 1, 10)
+        3
+        >>> sg.check_integer("n", 0, 1, 10)
+        Traceback (most recent call last):
+        ValueError: n must be a whole number from 1 to 10, not 0
+    """
     if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
         return int(value)
     raise ValueError(f"{name} must be a whole number{_range(low, high)}, not {value!r}")
 
 
 def check_state(state: Any) -> None:
-    """Refuse the pair that `env.reset()` returns, which is easily passed on as a state."""
+    """Refuse the pair that `env.reset()` returns, which is easily passed on as a state.
+
+    Args:
+        state: What an agent's `act` was given.
+
+    Raises:
+        TypeError: If it is a tuple.
+
+    Example:
+        >>> sg.check_state(12)
+        >>> sg.check_state(gym.make("SquirrelMaze-v0").reset())
+        Traceback (most recent call last):
+        TypeError: a state is one int, not (12, ...
+    """
     if isinstance(state, tuple):
         raise TypeError(
             f"a state is one int, not {state!r}. If this came from reset, unpack (state, info): "

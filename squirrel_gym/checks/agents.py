@@ -21,7 +21,20 @@ from .scenes import TruncatedGates
 
 
 class AgentCheckError(CheckError):
-    """An agent breaks some of its promises."""
+    """Raised by `check_agent` when an agent breaks some of its promises.
+
+    Attributes:
+        failures: A dict from each broken promise to its likely cause.
+
+    Example:
+        >>> class Unfinished:
+        ...     pass
+        >>> try:
+        ...     sg.check_agent(Unfinished)
+        ... except sg.AgentCheckError as error:
+        ...     print(list(error.failures))
+        ['contract']
+    """
 
 
 def check_agent(
@@ -46,7 +59,7 @@ def check_agent(
         AgentCheckError: It breaks a promise. `failures` gives the likely cause of each.
 
     Example:
-        >>> "learns" in check_agent("sarsa", gamma=0.9, skip=["engines agree"])
+        >>> "learns" in sg.check_agent("q-learning", gamma=0.9, skip=["engines agree"])
         True
     """
     skipped = as_names(skip)

@@ -29,7 +29,20 @@ _STEPS, _STEPS_REPEATED = 3000, 1000
 
 
 class EnvCheckError(CheckError):
-    """An env breaks some of its promises."""
+    """Raised by `check_env` when an env breaks some of its promises.
+
+    Attributes:
+        failures: A dict from each broken promise to its cause and cure.
+
+    Example:
+        >>> lake = gym.make("FrozenLake-v1").unwrapped
+        >>> lake.reset = lambda seed=None, options=None: 0  # it should return (state, info)
+        >>> try:
+        ...     sg.check_env(lake)
+        ... except sg.EnvCheckError as error:
+        ...     print(list(error.failures))
+        ["Gymnasium's API"]
+    """
 
 
 def check_env(

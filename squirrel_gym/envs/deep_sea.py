@@ -29,7 +29,8 @@ class DeepSeaEnv(BenchmarkEnv):
         render_mode: Only None, since it draws nothing.
 
     Example:
-        >>> float(sg.solve(gym.make("squirrel/DeepSea-v0", size=20), 1).values[0].round(2))
+        >>> sea = gym.make("squirrel/DeepSea-v0", size=5)
+        >>> round(sg.evaluate([0] * 25, sea).ceiling, 2)
         0.99
     """
 

@@ -17,7 +17,10 @@ class RiverSwimEnv(BenchmarkEnv):
     Rewards: 0.005 for swimming left in state 0, 1 for swimming right in state 5, and otherwise 0.
 
     Endings: none. `squirrel/RiverSwim-v0` truncates after 20 steps, where the ceiling is 3.397264.
-    `max_episode_steps` changes that limit, and there are no other options.
+    `gym.make` takes `max_episode_steps` to change that limit.
+
+    Args:
+        render_mode: Only None, since it draws nothing.
 
     Example:
         >>> round(sg.evaluate([0] * 6, "squirrel/RiverSwim-v0").mean_return, 3)

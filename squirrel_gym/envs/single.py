@@ -33,7 +33,53 @@ _MOST_CELLS_PRINTED = 64
 class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     """A squirrel gathers acorns and avoids hunters on its way home.
 
-    Takes `slip`, `slip_to`, `regrow_acorns`, `hunters_end_episode`, `rewards` and `render_mode`.
+    Observations: `Discrete`, numbered `eaten * n_cells + row * n_cols + col`, with row 0 on top.
+    Bit i of `eaten` says whether the i-th acorn, in reading order, is gone. Patrols add their
+    phase as a still higher digit, so `state % n_cells` is always the cell.
+
+    Actions: `Discrete(4)`. 0 is right, 1 left, 2 up and 3 down. (FrozenLake's differ.)
+
+    Rewards: each step pays the first of these that applies. `rewards` changes them by name.
+
+        meeting a patrol                     hunter -20
+        hitting a wall or the border         away -10
+        entering home                        home +10
+        entering an uneaten acorn            acorn +50, big_acorn +80
+        entering a hunter's cell             hunter -20, fierce_hunter -50
+        getting closer to the nearest home   closer +10
+        anything else                        away -10
+
+    Endings: home terminates the episode, and so does a hunter if `hunters_end_episode`. The id's
+    step limit truncates it; `gym.make` takes `max_episode_steps` to change that.
+
+    Info: `move` is the move made after any slip, `event` the value of an `sg.Event`, and
+    `is_success` whether the squirrel got home.
+
+    The defaults below are those of `SquirrelMaze-v0`; `env.spec.kwargs` shows what another id
+    changes. Ids with a fixed map refuse the last four: give them to `SquirrelMaze-custom-v0`.
+
+    Args:
+        render_mode: "human" for a window, "rgb_array" for frames, "ansi" for text, or None.
+        slip: The chance of a move other than the chosen one; 0 by default.
+        slip_to: "any" (the default) shares that chance among the three other moves, and "sides"
+            between the two at right angles.
+        regrow_acorns: Whether an acorn pays on every visit, so that `eaten` stays 0; False by
+            default.
+        hunters_end_episode: True by default. If False, hunters only cost their reward.
+        rewards: Changes to the rewards above, such as `{"away": -1}`.
+        maze: The map, as text or a list of rows: `S` start, `G` home, `.` ground, `#` wall,
+            `A` acorn, `B` big acorn, `H` hunter, `X` fierce hunter. Each `S` is equally likely.
+        maze_file: A text file that holds the map, in place of `maze`.
+        tiles: More characters for the map. Each stands for a letter, as in `{"%": "#"}`, or for
+            a dict of `like` (a letter), and its own `reward` or a `push` of `[down, right]`.
+        patrols: For each walking hunter, the `(row, col)` corners of its round.
+
+    Example:
+        >>> env = gym.make("SquirrelMaze-v0", rewards={"closer": 1})
+        >>> env.reset(seed=0)[0]  # row 3, column 0
+        12
+        >>> env.step(2)[:3]  # up: the next state, the reward, and whether it terminated
+        (8, 1.0, False)
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
@@ -63,6 +109,15 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
+        """Start an episode, with every acorn back in place.
+
+        Args:
+            seed: Seeds the slips and the choice among starts. With None, their stream goes on.
+            options: `{"start": (row, col)}` chooses where this episode starts.
+
+        Returns:
+            `(state, info)`.
+        """
         chosen = self.chosen_start(options) if options else None
         if seed is not None:
             super().reset(seed=operator.index(seed))
@@ -88,6 +143,15 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
         return self.dynamics.start_at(options["start"])
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        """Try a move, which may slip.
+
+        Args:
+            action: 0 (right), 1 (left), 2 (up) or 3 (down).
+
+        Returns:
+            `(next_state, reward, terminated, truncated, info)`. Only the `TimeLimit` wrapper,
+            which `gym.make` adds, ever makes `truncated` True.
+        """
         if not self._running:
             raise gym.error.ResetNeeded("call reset() before the first step and after an ending")
         if type(action) is not int or not 0 <= action < N_MOVES:
@@ -110,11 +174,17 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
         return state, reward, terminated, False, info
 
     def render(self) -> Any:
+        """Draw the maze as it is now.
+
+        Returns:
+            An image array for "rgb_array", text for "ansi", and otherwise None.
+        """
         if not self._started:
             raise gym.error.ResetNeeded("call reset() before render()")
         return self.renderer.render(self.scene, self.metadata.get("render_fps"))
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self.renderer.close()
 
     @property
@@ -125,6 +195,7 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
 
     @property
     def table(self) -> Table:
+        """The transitions, in the form that the solvers read. `P` is easier to look through."""
         return self.dynamics.table
 
     @property
@@ -142,12 +213,14 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
 
     @property
     def initial_state_distrib(self) -> Floats:
+        """The chance of starting in each state."""
         chances = np.zeros(self.dynamics.n_states)
         chances[self._starts] = 1 / len(self._starts)
         return chances
 
     @property
     def goal_states(self) -> list[int]:
+        """The states in which the squirrel is home."""
         is_home = np.tile(self.dynamics.layout.holds(HOME), self.dynamics.states.n_layers)
         return list(map(int, np.flatnonzero(is_home)))
 
@@ -158,6 +231,7 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
 
     @property
     def spec(self) -> EnvSpec | None:
+        """The id and arguments that `gym.make` made it with, or None."""
         return self._spec
 
     @spec.setter
@@ -219,18 +293,19 @@ class SquirrelMazeEnv(ShownEnv, gym.Env[Any, Any]):
 
 
 class SmallMazeEnv(SquirrelMazeEnv):
+    __doc__ = SquirrelMazeEnv.__doc__
     fixed_map = maps.SMALL
     follows_table = True
 
 
 class LargeMazeEnv(SquirrelMazeEnv):
+    __doc__ = SquirrelMazeEnv.__doc__
     fixed_map = maps.LARGE
     follows_table = True
 
 
 class CustomMazeEnv(SquirrelMazeEnv):
-    """Also takes a layout, as `maze` (rows or text) or `maze_file`, `tiles` and `patrols`."""
-
+    __doc__ = SquirrelMazeEnv.__doc__
     follows_table = True
 
     def portable_arguments(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,37 @@ _DRAWS_AT_ONCE = 16_384
 
 
 class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
-    """`num_envs` copies of one maze, which share one random generator."""
+    """Many copies of one maze, stepped at once with NumPy. They share one random generator.
+
+    The rules are those of one maze, which `help(gym.make("SquirrelMaze-v0").unwrapped)` gives in
+    full. Every array has an entry for each copy.
+
+    Observations: `MultiDiscrete`. `state % n_cells` is the cell, counted row by row.
+
+    Actions: `MultiDiscrete`. 0 is right, 1 left, 2 up and 3 down.
+
+    Rewards: by default +10 for home, +50 or +80 for an acorn, -20 or -50 for a hunter, and
+    otherwise +10 for getting closer to home and -10 for not.
+
+    Endings: home terminates a copy's episode, and so does a hunter if `hunters_end_episode`. The
+    step limit truncates it.
+
+    Args:
+        num_envs: The number of copies.
+        max_episode_steps: The step limit, which is the id's own by default; -1 for none.
+        autoreset_mode: When a copy that has ended starts again: "NextStep" (the default),
+            "SameStep", or "Disabled", which leaves it to `reset`.
+        render_mode: As for one maze. `render` gives a frame for each copy; a window shows one.
+        slip, slip_to, regrow_acorns, hunters_end_episode, rewards: As for one maze.
+        maze, maze_file, tiles, patrols: As for one maze, with `SquirrelMaze-custom-v0`.
+
+    Example:
+        >>> envs = gym.make_vec("SquirrelMaze-v0", num_envs=2)
+        >>> states, info = envs.reset(seed=0)
+        >>> states, rewards, terminated, truncated, info = envs.step(np.array([2, 1]))
+        >>> states.tolist(), rewards.tolist()  # one went up, and one hit the border
+        ([8, 12], [10.0, -10.0])
+    """
 
     metadata = {**SquirrelMazeEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     fixed_map: ClassVar[str | None] = None
@@ -88,6 +118,16 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Integers, dict[str, Any]]:
+        """Start an episode in every copy, or in some.
+
+        Args:
+            seed: One seed, or one for each copy. With None, the random stream goes on.
+            options: `reset_mask`, a bool array, picks the copies to reset. `start`, a
+                `(row, col)`, chooses where they start, for this episode only.
+
+        Returns:
+            `(states, info)`.
+        """
         options = options or {}
         check_names("reset option", options, ["reset_mask", "start"])
         chosen = self.dynamics.start_at(options["start"]) if "start" in options else None
@@ -105,6 +145,15 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         return self._observations.copy(), info
 
     def step(self, actions: Integers) -> tuple[Integers, Floats, Flags, Flags, dict[str, Any]]:
+        """Try a move in every copy.
+
+        Args:
+            actions: An integer for each copy. Under "NextStep", one that has just ended starts
+                again instead of moving.
+
+        Returns:
+            `(next_states, rewards, terminated, truncated, info)`: four arrays and a dict of arrays.
+        """
         if not self._started or (self._manual and self._states.max() == self._ended):
             raise gym.error.ResetNeeded("call reset() before the first step and after an ending")
         if not self._slips or self._slips_source is not self._np_random:
@@ -148,7 +197,11 @@ class SquirrelMazeVectorEnv(VectorEnv[Integers, Integers, NDArray[Any]]):
         return self._observations.copy(), rewards, terminated, truncated, info
 
     def render(self) -> tuple[Any, ...]:
-        """A frame for each env. A window shows the first env."""
+        """Draw the copies as they are now. A window shows only the first.
+
+        Returns:
+            For each copy, an image array for "rgb_array", text for "ansi", and otherwise None.
+        """
         if not self._started:
             raise gym.error.ResetNeeded("call reset() before render()")
         shown = self._scenes[:1] if self.render_mode == "human" else self._scenes
@@ -239,12 +292,14 @@ def _only(mask: Flags, values: dict[str, Any]) -> dict[str, Any]:
 
 
 class SmallMazeVectorEnv(SquirrelMazeVectorEnv):
+    __doc__ = SquirrelMazeVectorEnv.__doc__
     fixed_map = maps.SMALL
 
 
 class LargeMazeVectorEnv(SquirrelMazeVectorEnv):
+    __doc__ = SquirrelMazeVectorEnv.__doc__
     fixed_map = maps.LARGE
 
 
 class CustomMazeVectorEnv(SquirrelMazeVectorEnv):
-    """Also takes a layout, as `maze` (rows or text) or `maze_file`, `tiles` and `patrols`."""
+    __doc__ = SquirrelMazeVectorEnv.__doc__

@@ -26,6 +26,16 @@ class AvoidRevisits(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructor
     the action stands. `info["action_replaced"]` and `info["action"]` tell what was done.
 
     The result is not Markov: it depends on the cells visited, which the observation omits.
+
+    Args:
+        env: A squirrel maze, with or without other wrappers.
+
+    Example:
+        >>> env = sg.AvoidRevisits(gym.make("SquirrelMaze-v0"))
+        >>> state, info = env.reset(seed=0)
+        >>> state, reward, terminated, truncated, info = env.step(1)  # left, into the border
+        >>> info["action_replaced"]
+        True
     """
 
     def __init__(self, env: gym.Env[Any, int]) -> None:
@@ -61,6 +71,16 @@ class GridObservation(
 
     The planes are squirrel, wall, home, acorn, big acorn, hunter and fierce hunter. A patrol
     shows in the hunter plane.
+
+    Args:
+        env: A squirrel maze whose observations are still its numbered states.
+
+    Example:
+        >>> planes, info = sg.GridObservation(gym.make("SquirrelMaze-v0")).reset(seed=0)
+        >>> planes.shape
+        (7, 4, 4)
+        >>> np.argwhere(planes[0]).tolist()  # the squirrel's row and column
+        [[3, 0]]
     """
 
     def __init__(self, env: gym.Env[int, int]) -> None:

@@ -14,10 +14,28 @@ _FORMS = (
 
 @dataclass(frozen=True)
 class Schedule:
-    """A value for each episode. Make one with `Schedule.parse`.
+    """A setting, such as epsilon, that changes from episode to episode. Make one with `parse`.
 
-    `pace` is the factor of an `exp` schedule. Otherwise it is the number of episodes from `start`
-    to `end` or, if `relative`, their percentage of the run.
+    The built-in agents take its text as it is, as in `epsilon="linear:1,0.1,80%"`:
+
+        0.1                           constant
+        linear:START,END,EPISODES     a straight line to END, where it stays
+        geometric:START,END,EPISODES  the same factor each episode, until it is at END
+        exp:START,FLOOR,FACTOR        multiplied by FACTOR each episode, down to FLOOR
+
+    EPISODES is a number, or a share of the run such as `80%`.
+
+    Attributes:
+        kind: Which of those four forms it has, counted from 0.
+        start: The value in the first episode.
+        end: The value at which it stays in the end.
+        pace: FACTOR for `exp`, and otherwise EPISODES.
+        relative: Whether `pace` is a percentage of the run.
+
+    Example:
+        >>> epsilon = sg.Schedule.parse("linear:1,0,50%")
+        >>> [epsilon.at(episode, 100) for episode in (0, 25, 50, 99)]
+        [1.0, 0.5, 0.0, 0.0]
     """
 
     kind: int
@@ -30,7 +48,20 @@ class Schedule:
     def parse(
         cls, value: "ScheduleLike", name: str = "a schedule", low: float = 0, high: float = math.inf
     ) -> "Schedule":
-        """Read a setting called `name`, whose values must stay between `low` and `high`."""
+        """Read a setting as a schedule, and check its range.
+
+        Args:
+            value: A number, text in one of the forms that `Schedule` lists, or a Schedule.
+            name: What an error calls the setting.
+            low: The least value that it may take.
+            high: The greatest.
+
+        Returns:
+            The schedule.
+
+        Raises:
+            ValueError: If the text has none of those forms, or a value is out of range.
+        """
         if isinstance(value, str):
             value = cls._from_text(value, name)
         if not isinstance(value, Schedule):
@@ -41,7 +72,15 @@ class Schedule:
         return value
 
     def at(self, episode: int, episodes: int) -> float:
-        """The value in `episode`, counted from 0, of a run of `episodes`."""
+        """Look up the value for an episode.
+
+        Args:
+            episode: The episode, counted from 0.
+            episodes: How many the run has, which matters only for a share such as `80%`.
+
+        Returns:
+            The value.
+        """
         if self.kind == _CONSTANT:
             return self.start
         if self.kind == _EXP:

@@ -15,12 +15,27 @@ from .schedules import Schedule, ScheduleLike
 class ValueAgent:
     """A table `q`, a step size and exploration. A subclass adds `learn`.
 
-    alpha: step size from 0 to 1, or a schedule
-    gamma: discount, from 0 to 1
-    epsilon: chance of a random action, or a schedule
-    temperature: if given, softmax at this temperature (or schedule) replaces epsilon-greedy
-    initial_q: first value of every action, or a table; a high one makes the agent try everything
-    """
+    `learn` finds the table in `self.q`, this episode's step size in `self.alpha`, and the discount
+    in `self.gamma`. `help(sg.Schedule)` shows how to write a schedule.
+
+    Args:
+        n_states, n_actions: The numbers of states and actions.
+        rng: The agent's own random generator.
+        alpha: step size from 0 to 1, or a schedule
+        gamma: discount, from 0 to 1
+        epsilon: chance of a random action, or a schedule
+        temperature: if given, softmax at this temperature (or schedule) replaces epsilon-greedy
+        initial_q: first value of every action, or a table; a high one makes the agent try everything
+
+    Example:
+        >>> class MyQ(sg.ValueAgent):
+        ...     def learn(self, state, action, reward, next_state, terminated, truncated):
+        ...         future = 0.0 if terminated else sg.best_value(self.q[next_state])
+        ...         target = reward + self.gamma * future
+        ...         self.q[state, action] += self.alpha * (target - self.q[state, action])
+        >>> sg.train(MyQ, "SquirrelMaze-v0", episodes=20, alpha=0.5).q.shape
+        (64, 4)
+    """  # noqa: E501 (`squirrel-gym list` reads one line for each setting)
 
     def __init__(
         self,
@@ -47,6 +62,12 @@ class ValueAgent:
         return 0.0 if self.exploration.softmax else self.exploration.amount
 
     def start_episode(self, episode: int, episodes: int) -> None:
+        """Set the step size and the exploration from their schedules. Call it before `act`.
+
+        Args:
+            episode: The episode that starts, counted from 0.
+            episodes: How many the run has.
+        """
         self.alpha = self.scheduled_alpha = self.alpha_schedule.at(episode, episodes)
         self.exploration.start_episode(episode, episodes)
 
@@ -54,6 +75,10 @@ class ValueAgent:
         """Under `total_steps`, move on the schedules that are shares of the run.
 
         An `alpha` that a subclass has set for itself is left alone.
+
+        Args:
+            steps: The steps taken so far.
+            total_steps: The run's budget of steps.
         """
         if self.alpha_schedule.relative and self.alpha == self.scheduled_alpha:
             self.alpha = self.scheduled_alpha = self.alpha_schedule.at(steps, total_steps)
@@ -61,8 +86,21 @@ class ValueAgent:
             self.exploration.keep_pace(steps, total_steps)
 
     def act(self, state: int) -> int:
+        """Choose an action from `q[state]`, epsilon-greedily or by softmax.
+
+        Args:
+            state: Where the agent is.
+
+        Returns:
+            The action.
+        """
         check_state(state)
         return self.exploration.choose(self.q[state])
 
     def policy(self) -> Integers:
+        """Read the greedy policy from `q`.
+
+        Returns:
+            For each state, the action of highest value; of equals, the first.
+        """
         return np.asarray(self.q.argmax(axis=1))

@@ -19,11 +19,31 @@ def generate_maze(
     acorns: int = 2,
     hunters: int = 2,
 ) -> list[str]:
-    """Return the rows of a random maze, with the start bottom left and home top right.
+    """Make a random maze, with the start bottom left and home top right.
 
-    `wall_density` is the share of all cells that are walls. Home and every acorn can be reached
-    without meeting a hunter, and every acorn without passing home. Plain and big acorns take
-    turns, as do plain and fierce hunters.
+    Home and every acorn can be reached without meeting a hunter, and every acorn without passing
+    home.
+
+    Args:
+        rows: The height, in cells.
+        cols: The width, in cells.
+        seed: One seed always gives one maze. None gives a new maze each time.
+        wall_density: The share of all cells that are walls.
+        acorns: How many acorns, plain and big by turns. Each doubles the number of states.
+        hunters: How many hunters, plain and fierce by turns.
+
+    Returns:
+        A string for each row, as `SquirrelMaze-custom-v0` takes for its `maze`.
+
+    Raises:
+        MazeError: If all that leaves no room for a safe way home, or makes too many states.
+
+    Example:
+        >>> maze = sg.generate_maze(5, 8, seed=0, acorns=1)
+        >>> maze[-1][0], maze[0][-1]
+        ('S', 'G')
+        >>> gym.make("SquirrelMaze-custom-v0", maze=maze).observation_space
+        Discrete(80)
     """
     rows, cols = check_integer("rows", rows, 1), check_integer("cols", cols, 1)
     acorns, hunters = check_integer("acorns", acorns, 0), check_integer("hunters", hunters, 0)

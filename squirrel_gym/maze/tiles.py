@@ -10,7 +10,23 @@ from .errors import MazeError
 
 
 class Event(IntEnum):
-    """What a step led to. `info["event"]` holds the value."""
+    """What a step in a maze led to. `info["event"]` holds the value, as a plain int.
+
+    Attributes:
+        START: No step yet: the env was just reset.
+        BUMP: The squirrel stayed where it was, as after hitting a wall or the border.
+        MOVE: It entered a cell with nothing in it.
+        ACORN: It ate an acorn, plain or big.
+        HUNTER: It met a hunter of any kind.
+        HOME: It got home.
+
+    Example:
+        >>> env = gym.make("SquirrelMaze-v0")
+        >>> state, info = env.reset(seed=0)
+        >>> state, reward, terminated, truncated, info = env.step(1)  # left, into the border
+        >>> sg.Event(info["event"]).name
+        'BUMP'
+    """
 
     START = 0
     BUMP = 1

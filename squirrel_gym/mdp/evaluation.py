@@ -24,11 +24,25 @@ from .table import Floats
 
 @dataclass(frozen=True, repr=False)
 class Score(Shown):
-    """What a policy earns within `step_limit` steps, discounted by `gamma`.
+    """What `evaluate` returns: how well a policy does within the env's step limit.
 
-    `ceiling` is the highest mean return of any policy, and `std_return` the standard deviation of
-    one episode's return. A sampled score has a 95% `interval` for its mean return, and says
-    `why_sampled`. `success_rate` and `ceiling` are None if unknown.
+    Attributes:
+        mean_return: The mean of an episode's total reward, discounted by `gamma`.
+        success_rate: The chance of a good ending, such as home; None if the env does not say.
+        mean_length: The mean number of steps in an episode.
+        ceiling: The highest mean return of any policy; None if the env has no table.
+        exact: Whether the figures were worked out from the table, rather than sampled.
+        step_limit: The most steps that an episode could take.
+        interval: If sampled, the 95% interval of `mean_return`; otherwise None.
+        why_sampled: If sampled, the reason; otherwise None.
+        std_return: The standard deviation of one episode's return.
+        gamma: The discount of the returns and of the ceiling.
+
+    Example:
+        >>> at_random = np.full((16, 4), 0.25)
+        >>> score = sg.evaluate(at_random, "FrozenLake-v1")
+        >>> round(score.mean_return, 3), round(score.ceiling, 3), score.exact
+        (0.014, 0.744, True)
     """
 
     mean_return: float

@@ -38,9 +38,9 @@ def value_iteration(
         A `Solution` after each sweep, whose `residual` is the largest change in that sweep.
 
     Example:
-        >>> first, second, *rest = sg.value_iteration("CliffWalking-v1", gamma=1)
-        >>> float(first.values[36]), float(second.values[36]), float(rest[-1].values[36])
-        (-1.0, -2.0, -13.0)
+        >>> first, *_, last = sg.value_iteration("FrozenLake-v1", gamma=0.99)
+        >>> float(first.values[0]), round(float(last.values[0]), 3)  # the value of the start
+        (0.0, 0.542)
     """
     gamma, tolerance = check_number("gamma", gamma, 0, 1), check_number("tolerance", tolerance, 0)
     table = table_of(env)

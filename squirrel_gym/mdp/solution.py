@@ -14,14 +14,38 @@ _STATES_SHOWN = 6
 
 
 class ConvergenceError(ValueError):
-    """The optimal values are not finite, or were not reached."""
+    """Raised when values are not finite, or were not reached. A gamma below 1 often cures it.
+
+    Example:
+        >>> endless = {0: {0: [(1.0, 0, 1.0, False)]}}  # pays 1 on every step, for ever
+        >>> try:
+        ...     sg.solve(endless, gamma=1)
+        ... except sg.ConvergenceError:
+        ...     print(sg.solve(endless, gamma=0.9).values.round(6))
+        [10.]
+    """
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Shown):
-    """The optimum of an env. `residual` is the largest Bellman error.
+    """An env's optimum, from `solve`; or a step towards it, from value or policy iteration.
 
-    With a `horizon`, each array has a first axis for the steps already taken.
+    It serves wherever a policy is asked for. With a `horizon`, each array has a first axis for
+    the steps already taken.
+
+    Attributes:
+        values: The discounted return to expect from each state.
+        q: The same for each state and first action, as `q[state, action]`.
+        policy: A best action for each state. `optimal_actions` flags all the best.
+        gamma: The discount that it was solved for.
+        residual: The largest Bellman error: how far `values` are from their own backup.
+
+    Example:
+        >>> best = sg.solve("FrozenLake-v1", gamma=0.99)
+        >>> round(float(best.values[0]), 3), int(best.policy[0])
+        (0.542, 0)
+        >>> best.optimal_actions[6].tolist()  # between two holes, left and right are as good
+        [True, False, True, False]
     """
 
     values: Floats

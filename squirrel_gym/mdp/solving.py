@@ -42,6 +42,13 @@ def solve(
 
     Raises:
         ConvergenceError: If the values are infinite, have no limit, or were not reached.
+
+    Example:
+        >>> best = sg.solve("SquirrelMaze-v0")
+        >>> sg.evaluate(best, "SquirrelMaze-v0").mean_return
+        210.0
+        >>> sg.solve("SquirrelMaze-v0", gamma=1, horizon=20).policy.shape
+        (20, 64)
     """
     gamma = check_number("gamma", gamma, 0, 1)
     tolerance = check_number("tolerance", tolerance, 0)

@@ -36,12 +36,17 @@ def numbering(space: spaces.Space[Any]) -> Numbering:
         space: A Discrete, MultiDiscrete or MultiBinary, a Box of integers or bools with finite
             bounds, or any Tuple or Dict of these.
 
+    Returns:
+        An object with the space's `size`, `index(element)` for an element's number from 0, and
+        `element(number)` for the way back. The last part of an element counts fastest.
+
     Raises:
         ValueError: If the space is of another kind, or has more than 2**62 elements.
 
     Example:
-        >>> sg.numbering(gym.spaces.Box(0, 9, (2,), int)).index([3, 7])
-        37
+        >>> cells = sg.numbering(gym.spaces.MultiDiscrete([10, 10]))
+        >>> cells.size, cells.index([3, 7]), cells.element(37).tolist()
+        (100, 37, [3, 7])
     """
     try:
         return _number(space)

@@ -83,6 +83,16 @@ class TableEnv(ShownEnv, gym.Env[Any, Any]):
                 `R[state, action]` keeps its order.
             goal_states: The states in which an ending is a success.
             step_limit: The number of steps after which an episode is truncated.
+
+        Returns:
+            The env.
+
+        Example:
+            >>> T = [[[1, 0], [0, 1]], [[0, 1], [0, 1]]]  # in state 0, stay or go to state 1
+            >>> R = [[0, 5], [0, 0]]
+            >>> env = sg.TableEnv.from_arrays(T, R, terminal=[1])
+            >>> sg.solve(env, gamma=0.5).q[0].round(6).tolist()
+            [2.5, 5.0]
         """
         from .arrays import read_arrays  # stepping an env needs no SciPy
 
@@ -91,6 +101,7 @@ class TableEnv(ShownEnv, gym.Env[Any, Any]):
 
     @property
     def table(self) -> Table:
+        """The transitions, in the form that the solvers read. `P` is easier to look through."""
         return self._table
 
     @cached_property
@@ -100,10 +111,12 @@ class TableEnv(ShownEnv, gym.Env[Any, Any]):
 
     @property
     def initial_state_distrib(self) -> Floats:
+        """The chance of starting in each state."""
         return self._start.copy()
 
     @property
     def goal_states(self) -> Iterable[int] | None:
+        """The states in which an ending is a success, or None if not given. It can be set."""
         return None if self._goals is None else sorted(self._goals)
 
     @goal_states.setter
@@ -116,7 +129,15 @@ class TableEnv(ShownEnv, gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        """Start an episode. `options={"start": state}` chooses where."""
+        """Start an episode.
+
+        Args:
+            seed: Seeds the env's random numbers. With None, their stream goes on.
+            options: `{"start": state}` chooses where this episode starts.
+
+        Returns:
+            `(state, info)`.
+        """
         if options:
             check_names("reset option", options, ["start"])
         super().reset(seed=None if seed is None else operator.index(seed))
@@ -128,6 +149,14 @@ class TableEnv(ShownEnv, gym.Env[Any, Any]):
         return self._state, self._info(False)
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        """Take an action, and draw one of its outcomes from the table.
+
+        Args:
+            action: Its number, from 0.
+
+        Returns:
+            `(next_state, reward, terminated, truncated, info)`.
+        """
         table = self._table
         if not self._running:
             raise gym.error.ResetNeeded("call reset() before the first step and after an ending")

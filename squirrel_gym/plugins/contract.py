@@ -27,13 +27,38 @@ _SIGNATURES = {
 
 
 class Agent(Protocol):
-    """An ordinary class, made as `MyAgent(n_states, n_actions, rng, **settings)`.
+    """What an agent is: an ordinary class with `act`, `learn` and `policy`. It needs no base.
+
+    It is made as `MyAgent(n_states, n_actions, rng, **settings)`, where the settings are its
+    keyword-only parameters. States and actions are ints from 0. Draw every random number from
+    `rng`, a NumPy generator, so that a seed repeats the run.
 
     It may also have `start_episode(episode, episodes)`, `keep_pace(steps, total_steps)`, action
     values in `q`, and a fourth parameter of `__init__` named `task`, which receives a `Task`.
+
+    Example:
+        >>> class AlwaysUp:
+        ...     def __init__(self, n_states, n_actions, rng):
+        ...         self.n_states = n_states
+        ...     def act(self, state):
+        ...         return 2
+        ...     def learn(self, state, action, reward, next_state, terminated, truncated):
+        ...         pass
+        ...     def policy(self):
+        ...         return np.full(self.n_states, 2)
+        >>> sg.train(AlwaysUp, "SquirrelMaze-v0", episodes=3).policy.shape
+        (64,)
     """
 
-    def act(self, state: int) -> int: ...
+    def act(self, state: int) -> int:
+        """Choose an action while training, which may be one that explores.
+
+        Args:
+            state: Where the agent is.
+
+        Returns:
+            The action.
+        """
 
     def learn(
         self,
@@ -43,9 +68,25 @@ class Agent(Protocol):
         next_state: int,
         terminated: bool,
         truncated: bool,
-    ) -> None: ...
+    ) -> None:
+        """Learn from the step that was just taken.
 
-    def policy(self) -> NDArray[Any]: ...
+        Args:
+            state: Where the step began.
+            action: What `act` chose there.
+            reward: What the step paid.
+            next_state: Where it led.
+            terminated: Whether the task ended, so that `next_state` is worth nothing.
+            truncated: Whether time ran out. That alone leaves `next_state` its value.
+        """
+
+    def policy(self) -> NDArray[Any]:
+        """Say what has been learned so far. This is what gets scored.
+
+        Returns:
+            An array with an action, or a row of probabilities, for each state. It may have a
+            first axis for the step within the episode.
+        """
 
 
 @overload
@@ -62,6 +103,17 @@ def compiled(cls: Any = None, /, *, boundscheck: bool = True) -> Any:
         cls: The agent's class.
         boundscheck: False promises that every index into an array is in range, and skips the
             checks. A broken promise can crash the interpreter.
+
+    Returns:
+        The same class, marked; or a decorator, if only `boundscheck` was given.
+
+    Example:
+        >>> @sg.compiled
+        ... class Myopic(sg.ValueAgent):
+        ...     def learn(self, state, action, reward, next_state, terminated, truncated):
+        ...         self.q[state, action] += self.alpha * (reward - self.q[state, action])
+        >>> sg.train(Myopic, "SquirrelMaze-v0", episodes=10).engine
+        'compiled'
     """
 
     def mark(cls: Class) -> Class:

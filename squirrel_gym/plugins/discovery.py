@@ -53,7 +53,15 @@ def plugins() -> dict[str, Plugin]:
 
 
 def available_agents() -> list[str]:
-    """The names of the installed agents. None of them is imported."""
+    """List the installed agents, built-in or not, without importing any.
+
+    Returns:
+        Their names in alphabetical order, as `train` and `make_agent` take them.
+
+    Example:
+        >>> "q-learning" in sg.available_agents()
+        True
+    """
     _scan.cache_clear()
     return sorted(plugins())
 
@@ -112,6 +120,17 @@ def make_agent(
 
     Returns:
         The untrained agent.
+
+    Example:
+        >>> env = gym.make("SquirrelMaze-v0")
+        >>> agent = sg.make_agent("q-learning", n_states=64, n_actions=4, seed=0, alpha=0.2)
+        >>> agent.start_episode(0, 100)  # the first of 100
+        >>> state, info = env.reset(seed=0)
+        >>> action = agent.act(state)
+        >>> next_state, reward, terminated, truncated, info = env.step(action)
+        >>> agent.learn(state, action, reward, next_state, terminated, truncated)
+        >>> float(agent.q[state, action]) == 0.2 * reward
+        True
     """
     cls = find_agent(agent)
     settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))

@@ -12,7 +12,9 @@ from ..validation import check_integer
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Given to an agent whose `__init__` has a fourth parameter named `task`.
+    """What an agent may know of its env before the first step.
+
+    It is given to an agent whose `__init__` has a fourth parameter named `task`.
 
     Args:
         step_limit: The most steps that an episode can take.

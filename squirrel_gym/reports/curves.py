@@ -38,6 +38,10 @@ def training_returns(
 
     Returns:
         The figure.
+
+    Example:
+        >>> runs = [sg.train("q-learning", "FrozenLake-v1", episodes=500, seed=s) for s in (0, 1)]
+        >>> figure = sg.plots.training_returns({"Q-learning": runs}, window=50)
     """
     comparison, window = compared(source, env), _checked(window)
     if comparison.runs:
@@ -64,6 +68,10 @@ def episode_lengths(
 
     Returns:
         The figure.
+
+    Example:
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=200)
+        >>> figure = sg.plots.episode_lengths(run, window=20)
     """
     comparison, window = compared(source, env), _checked(window)
     if comparison.runs:
@@ -94,6 +102,10 @@ def greedy_returns(
 
     Returns:
         The figure.
+
+    Example:
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=200, checkpoints=10)
+        >>> figure = sg.plots.greedy_returns(run)
     """
     comparison, window = compared(source, env), _checked(window)
     lines = [line.smoothed(window) for line in _at_checkpoints(comparison, RETURN)]
@@ -125,9 +137,9 @@ def regret(source: Runs, env: EnvLike | None = None, *, ax: Where = None) -> Fig
         The figure.
 
     Example:
-        >>> import squirrel_gym as sg
-        >>> regret(sg.train("random", "FrozenLake-v1", episodes=10)).get_suptitle()
-        'Regret on FrozenLake-v1'
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=200)
+        >>> sg.plots.regret(run).get_suptitle()
+        'Regret on SquirrelMaze-v0'
     """
     comparison = compared(source, env)
     lines = [_regret(group, comparison.in_steps) for group in comparison.groups]
@@ -156,6 +168,10 @@ def epsilon_schedule(
 
     Returns:
         The figure.
+
+    Example:
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=200, checkpoints=10)
+        >>> figure = sg.plots.epsilon_schedule(run)
     """
     comparison, window = compared(source, env), _checked(window)
     lines = _at_checkpoints(comparison, EPSILON)

@@ -28,7 +28,15 @@ AS_TEXT: dict[str, Any] = {"parse_math": False}
 
 
 class NothingToPlot(ValueError):
-    """The run or study lacks what this plot shows."""
+    """Raised when a run or study lacks what a plot shows. The message says what is missing.
+
+    Example:
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=100)  # no checkpoints
+        >>> try:
+        ...     figure = sg.plots.greedy_returns(run)
+        ... except sg.plots.NothingToPlot:
+        ...     figure = sg.plots.training_returns(run)
+    """
 
 
 class Sheet:

@@ -60,6 +60,10 @@ def policy_map(
 
     Returns:
         The figure.
+
+    Example:
+        >>> run = sg.train("q-learning", "FrozenLake-v1", episodes=1000)
+        >>> sg.plots.policy_map(run).savefig("policy.png")
     """
     policy, problem = learned(source, env).with_env()
     layout = lay_out(problem, shape, moves)
@@ -113,6 +117,9 @@ def action_values(
 
     Returns:
         The figure.
+
+    Example:
+        >>> figure = sg.plots.action_values(sg.solve("FrozenLake-v1"), "FrozenLake-v1")
     """
     policy, problem = learned(source, env).with_env()
     layout = lay_out(problem, shape, moves)

@@ -45,6 +45,10 @@ def test_returns(
 
     Returns:
         The figure.
+
+    Example:
+        >>> env = "SquirrelMaze-stoch-v0"
+        >>> figure = sg.plots.test_returns(sg.solve(env), env, episodes=50)
     """
     agent, count = learned(source, env), check_integer("episodes", episodes, 1)
     if agent.test_returns is not None and count <= len(agent.test_returns):
@@ -85,6 +89,9 @@ def q_table(
 
     Returns:
         The figure.
+
+    Example:
+        >>> figure = sg.plots.q_table(sg.greedy_policy([[0.0, 2.0], [5.0, 1.0]]))
     """
     agent = learned(source, env, needs_env=False)
     if isinstance(source, GreedyPolicy) and agent.policy is None and step is not None:
@@ -144,6 +151,9 @@ def state_visits(
 
     Returns:
         The figure.
+
+    Example:
+        >>> figure = sg.plots.state_visits(sg.train("q-learning", "FrozenLake-v1", episodes=200))
     """
     agent, grid = learned(source, env, needs_env=shape is not None), None
     if agent.visits is None:

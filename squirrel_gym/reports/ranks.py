@@ -21,9 +21,9 @@ def overall(results: Results, *, ax: Where = None) -> Figure:
         The figure.
 
     Example:
-        >>> import squirrel_gym as sg
         >>> envs = ["FrozenLake-v1", "SquirrelMaze-v0"]
-        >>> overall(sg.compare("random", envs, seeds=3, episodes=5)).get_suptitle()
+        >>> results = sg.compare("q-learning", envs, seeds=2, episodes=50)
+        >>> sg.plots.overall(results).get_suptitle()
         'Overall, on 2 envs'
     """
     if not isinstance(results, Results):

@@ -38,6 +38,11 @@ def sweep_heat_map(
 
     Returns:
         The figure.
+
+    Example:
+        >>> sweep = {"alpha": [0.1, 0.5], "gamma": [0.9, 0.99]}
+        >>> results = sg.compare("q-learning", "SquirrelMaze-v0", seeds=2, episodes=50, **sweep)
+        >>> figure = sg.plots.sweep_heat_map(results)
     """
     if not isinstance(results, Results):
         raise NothingToPlot("a heat map needs a study's results, and this is one run")

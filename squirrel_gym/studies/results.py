@@ -59,7 +59,28 @@ class Sweep:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results(Shown):
-    """A study's rows and statistics. `ran` and `reused` count runs."""
+    """What `compare`, `study` and `leaderboard` return: every run's row, and the statistics.
+
+    Print it for a table. `summary` has the statistics across seeds, `differences` compares the
+    agents on each env, `overall` ranks them across envs, and `rows` has each run.
+
+    Attributes:
+        ran: How many runs were trained by this call.
+        reused: How many were read from the `out` folder instead.
+        scales: For each env that counts in `overall`, its random return and its ceiling.
+        unscaled: For each of the other envs, why it does not count.
+        earlier: After `load`, the Results of the folder's other studies, the latest first.
+        notes: Warnings about the study as a whole.
+        kept, unwritten: Earlier files that were moved aside, and the errors of failed writes.
+        plan, samples, retests, examples: What the rows, statistics and plots are made from.
+
+    Example:
+        >>> results = sg.compare("q-learning", "SquirrelMaze-v0", seeds=2, episodes=50)
+        >>> [(row["agent"], row["runs"], row["ceiling"]) for row in results.summary]
+        [('q-learning', 2, 210.0)]
+        >>> len(results.to_csv().splitlines())  # a header, and a line for each run
+        3
+    """
 
     plan: StudyRecord
     samples: list[Sample]
@@ -103,6 +124,7 @@ class Results(Shown):
 
     @cached_property
     def retest_rows(self) -> list[dict[str, Any]]:
+        """As `rows`, for the runs on fresh seeds that test a sweep's leading settings."""
         return self._rows(self.retests.values())
 
     @property
@@ -136,15 +158,18 @@ class Results(Shown):
 
     @property
     def overall_title(self) -> str:
+        """The heading of `overall` in reports."""
         return f"Overall, on {len(self.scales)} envs (random 0, ceiling 1)"
 
     @property
     def failed(self) -> int:
+        """The number of runs that failed, retests included."""
         everything = (*self.samples, *self.retests.values())
         return sum(len(sample.outcomes) - len(sample.finished) for sample in everything)
 
     @property
     def failed_rows(self) -> list[dict[str, Any]]:
+        """The rows of the runs that failed. Each has the cause in `error`."""
         return [row for row in (*self.rows, *self.retest_rows) if row["error"]]
 
     @property
@@ -177,6 +202,7 @@ class Results(Shown):
 
     @cached_property
     def sweeps(self) -> list[Sweep]:
+        """For each sweep, its best settings and their lead over the next best on fresh seeds."""
         found = []
         for env, agents in rankings(self.samples).items():
             for group in agents.values():
@@ -187,6 +213,11 @@ class Results(Shown):
         return found
 
     def to_json(self) -> str:
+        """Export the rows and all the statistics.
+
+        Returns:
+            JSON text. No file is written.
+        """
         return json.dumps(
             {
                 "format": FORMAT,
@@ -213,6 +244,11 @@ class Results(Shown):
         )
 
     def to_csv(self) -> str:
+        """Export `rows`, for a spreadsheet.
+
+        Returns:
+            CSV text, with a header and a line for each run. No file is written.
+        """
         lines: list[str] = []
         writer = csv.writer(SimpleNamespace(write=lines.append))
         writer.writerow(map(_as_cell, self.rows[0]))

@@ -12,7 +12,18 @@ _NEARLY_ALL = 0.9
 
 
 class TrainingWarning(UserWarning):
-    """A run finished, but probably not as its user hoped."""
+    """A run finished, but probably not as its user hoped. `run.notes` keeps each message.
+
+    It may have seen no reward, still be exploring at the end, have values that are not finite or a
+    policy that loops, or have run as Python though marked `@sg.compiled`.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=sg.TrainingWarning):
+        ...     run = sg.train("q-learning", "SquirrelMaze-v0", episodes=100, epsilon=1)
+        >>> any("epsilon" in note for note in run.notes)
+        True
+    """
 
 
 def diagnose(live: LiveRun, policy: ArrayLike, q: Floats | None, problem: Problem) -> list[str]:

@@ -50,7 +50,36 @@ _PRESENTATION = ("render_mode", "max_episode_steps")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Shown):
-    """What an agent learned, how each episode went, and all that is needed to repeat it."""
+    """What `train` returns: what was learned, how each episode went, and how to repeat it.
+
+    It serves wherever a policy is asked for, and brings its own env.
+
+    Attributes:
+        policy: The learned action, or a row of probabilities, for each state. If `counts_steps`,
+            it has a first axis for the step.
+        q: The agent's action values, or None if it has none.
+        returns: The total reward of each training episode, exploration included.
+        lengths: The steps of each training episode.
+        checkpoints: Rows of episodes done, steps taken, the greedy policy's exact return, and
+            epsilon.
+        measures: For each name that `measure` gave, an entry for each row of `checkpoints`.
+        visits: How often training took each action in each state. None in files of 0.1.0.
+        learner: The trained agent, which `train` can go on with. None in a loaded run.
+        engine: "compiled" or "stepwise".
+        why_stepwise: Why it was not compiled, or None if it was.
+        notes: The message of each `TrainingWarning`.
+        agent, settings, seed: The agent's name, all of its settings, and the run's seed.
+        total_steps: The budget, if that was in steps; otherwise None.
+        env_id, env_args, wrappers, step_limit, reset_options: How the env was made and reset.
+        env_traits: What tells its env from others with the same id and arguments.
+        env_table: The env's table, if the env was a `TableEnv`.
+        versions: The versions of the packages that made the run.
+
+    Example:
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=100)
+        >>> run.q.shape, run.returns.shape, run.settings["gamma"]
+        ((64, 4), (100,), 0.99)
+    """
 
     policy: NDArray[Any]
     q: NDArray[np.float64] | None
@@ -105,15 +134,18 @@ class Run(Shown):
 
     @property
     def env_name(self) -> str:
+        """The env's id or, if it has none, what messages and plots call it."""
         known = self.env_table.name if self.env_table else self.env_traits.get("class")
         return self.env_id or known or "an env with no id"
 
     @property
     def episodes(self) -> int:
+        """The number of training episodes."""
         return len(self.returns)
 
     @property
     def steps(self) -> int:
+        """The number of steps in all the training episodes."""
         return int(self.lengths.sum())
 
     @cached_property
@@ -152,9 +184,18 @@ class Run(Shown):
         Args:
             **changes: Arguments of the env that replace the run's, as in `slip=0.1`.
 
+        Returns:
+            A new env.
+
         Raises:
             ValueError: If the id and arguments do not give the env that was trained on, as after
                 its `P` was edited. Where that is in doubt, there is a warning instead.
+
+        Example:
+            >>> run = sg.train("q-learning", "SquirrelMaze-v0")
+            >>> slippery = run.make_env(slip=0.1)
+            >>> sg.evaluate(run, slippery).mean_return < sg.evaluate(run).mean_return
+            True
         """
         if self.env_table and changes.keys() <= {"max_episode_steps"}:
             limit = changes.get("max_episode_steps", self.step_limit)
@@ -196,7 +237,18 @@ class Run(Shown):
         return self.env_id
 
     def save(self, path: FilePath) -> None:
-        """Write the run as a NumPy archive, in one step and without pickle."""
+        """Write the run, all but its `learner`, as a NumPy archive that `sg.load` reads.
+
+        The file holds no pickle, and is never left half written.
+
+        Args:
+            path: The file, such as "run.npz". One that is already there is replaced.
+
+        Example:
+            >>> sg.train("q-learning", "SquirrelMaze-v0", episodes=100).save("run.npz")
+            >>> sg.load("run.npz").episodes
+            100
+        """
         write_atomically(path, self.to_bytes())
 
     def to_bytes(self) -> bytes:

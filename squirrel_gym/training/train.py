@@ -71,6 +71,12 @@ def train(
 
     Returns:
         The finished run. Each of its `notes` is also given as a TrainingWarning.
+
+    Example:
+        >>> run = sg.train("q-learning", "SquirrelMaze-v0", episodes=10_000, seed=0)
+        >>> score = sg.evaluate(run)
+        >>> score.mean_return, score.ceiling
+        (210.0, 210.0)
     """
     if isinstance(agent, AgentLike):
         name, cls = agent_name(agent), find_agent(agent)

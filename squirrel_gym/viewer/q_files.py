@@ -35,8 +35,10 @@ def load_q(path: FilePath, env: EnvLike) -> Floats:
         ValueError: If the file does not fit the env, or could be read in two ways.
 
     Example:
+        >>> np.savetxt("q.csv", sg.solve("FrozenLake-v1").q, delimiter=",")
         >>> q = sg.load_q("q.csv", "FrozenLake-v1")
-        >>> sg.watch(sg.greedy_policy(q), "FrozenLake-v1", overlay=True)
+        >>> round(sg.evaluate(sg.greedy_policy(q), "FrozenLake-v1").success_rate, 2)
+        0.74
     """
     problem = as_problem(env)
     with Path(path).open("rb") as file:

@@ -22,7 +22,7 @@ from .walk import Actor, Walk, ending_in_words
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rollout:
-    """What `sg.rollout` returns. In a notebook it shows as an animation.
+    """One episode, as `sg.rollout` returns it. In a notebook it shows as an animation.
 
     Attributes:
         states: The observations, from the first to the last: one more than the actions.
@@ -31,6 +31,14 @@ class Rollout:
         terminated: Whether the task came to an end.
         truncated: Whether time ran out.
         success: Whether the episode ended well; None if the env does not say.
+        env_name: What messages call the env.
+        seed: The seed that it was played with.
+
+    Example:
+        >>> env = gym.make("SquirrelMaze-custom-v0", maze=["SAG"])
+        >>> episode = sg.rollout(lambda state: 0, env)  # always right
+        >>> episode.actions, episode.rewards, episode.success
+        ([0, 0], [50.0, 10.0], True)
     """
 
     states: list[Any]
@@ -46,6 +54,7 @@ class Rollout:
 
     @property
     def total_reward(self) -> float:
+        """The sum of the rewards, with no discount."""
         return sum(self.rewards)
 
     def save(self, path: FilePath, *, speed: float | None = None) -> None:
@@ -59,7 +68,8 @@ class Rollout:
             ValueError: If the env draws nothing, or does not repeat the episode from its seed.
 
         Example:
-            >>> sg.rollout(sg.solve("SquirrelMaze-v0"), "SquirrelMaze-v0").save("a.gif")
+            >>> env = gym.make("SquirrelMaze-custom-v0", maze=["SAG"])
+            >>> sg.rollout(sg.solve(env), env).save("best.gif")
         """
         check_gif_name(path)
         write_atomically(path, self._gif(speed))

@@ -58,8 +58,9 @@ def watch(
         None, so that a notebook shows the animation once. `sg.rollout` gives an episode's data.
 
     Example:
-        >>> sg.watch(sg.solve("FrozenLake-v1"), "FrozenLake-v1", overlay=True)
-        >>> sg.watch("q-learning", "SquirrelMaze-v0", learning=True, episodes=500, gif="a.gif")
+        >>> env = gym.make("SquirrelMaze-custom-v0", maze=["SAG"])
+        >>> sg.watch(sg.solve(env), env, overlay=True)
+        >>> sg.watch("q-learning", env, learning=True, episodes=5, gif="learning.gif")
     """
     made = env_to_walk(own_env(policy, env), reset_options, draws=True)
     is_inline = notebook.in_notebook()

@@ -4,7 +4,16 @@ from typing import ClassVar
 
 
 class TabulateError(ValueError):
-    """The env's table cannot be worked out."""
+    """Raised by `tabulate` when an env's table cannot be worked out. The message says why.
+
+    Example:
+        >>> blind = gym.wrappers.TransformObservation(gym.make("FrozenLake-v1"), lambda _: 0, None)
+        >>> try:
+        ...     sg.tabulate(blind)
+        ... except sg.TabulateError:
+        ...     print("the observation hides the state")
+        the observation hides the state
+    """
 
 
 class TooLargeError(TabulateError):
