@@ -25,7 +25,8 @@ class ValueAgent:
         gamma: discount, from 0 to 1
         epsilon: chance of a random action, or a schedule
         temperature: if given, softmax at this temperature (or schedule) replaces epsilon-greedy
-        initial_q: first value of every action, or a table; a high one makes the agent try everything
+        initial_q: first value of every action, or a table; a high one makes the agent try
+            everything
 
     Example:
         >>> class MyQ(sg.ValueAgent):
@@ -35,7 +36,7 @@ class ValueAgent:
         ...         self.q[state, action] += self.alpha * (target - self.q[state, action])
         >>> sg.train(MyQ, "SquirrelMaze-v0", episodes=20, alpha=0.5).q.shape
         (64, 4)
-    """  # noqa: E501 (`squirrel-gym list` reads one line for each setting)
+    """
 
     def __init__(
         self,

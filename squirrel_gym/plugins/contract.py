@@ -215,8 +215,9 @@ def settings_of(cls: type) -> dict[str, Setting]:
     docs = "\n".join(f"{base.__doc__}\n{base.__init__.__doc__}" for base in cls.__mro__)  # type: ignore[misc]
     found = {}
     for name, default in defaults_of(cls).items():
-        line = re.search(rf"^\s*{name}: (.+)", docs, re.MULTILINE)
-        found[name] = Setting(default, line[1] if line else "")
+        # It goes on in any lines that are indented further.
+        entry = re.search(rf"^([ \t]*){name}: (.+(?:\n\1[ \t]+\S.*)*)", docs, re.MULTILINE)
+        found[name] = Setting(default, " ".join(entry[2].split()) if entry else "")
     return found
 
 

@@ -5,6 +5,7 @@ import gymnasium as gym
 import pytest
 
 import squirrel_gym as sg
+from squirrel_gym.plugins.contract import settings_of
 
 
 def test_compare_with_no_arguments(command):
@@ -124,3 +125,9 @@ def test_another_formats_name_is_refused_before_any_work(command, words, cure):
 def test_a_name_that_claims_no_other_format_is_taken(command, name):
     assert command("watch", "--episodes", 1, "--rollouts", 1, "--speed", 64, "--gif", name)[0] == 0
     assert Path(name).read_bytes().startswith(b"GIF89a")
+
+
+def test_a_settings_help_goes_on_over_indented_lines():
+    found = settings_of(sg.ValueAgent)
+    assert found["initial_q"].help.endswith("a high one makes the agent try everything")
+    assert found["gamma"].help == "discount, from 0 to 1"
