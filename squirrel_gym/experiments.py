@@ -142,7 +142,7 @@ def study(
             except PoolClosedError as error:
                 kept = f". The runs that finished are in {path}; run it again to resume"
                 raise ConnectionError(f"{error}{kept if path else ''}") from error
-            _write_folder(results, store)
+            _write_folder(results, store, workers)
     for note in results.notes:
         warnings.warn(note, TrainingWarning, stacklevel=2)
     for agent, note in results.fallbacks.items():
@@ -200,12 +200,12 @@ def _store_in(path: Path) -> Path:
     return store
 
 
-def _write_folder(results: Results, store: Store) -> None:
+def _write_folder(results: Results, store: Store, workers: int | None = None) -> None:
     if store.path is None:
         return
     from .reports.folder import write_study  # matplotlib is slow to import
 
-    write_study(results, store, store.path.parent)
+    write_study(results, store, store.path.parent, workers)
     for path in results.kept:
         warnings.warn(f"an earlier file was in the way, and is kept as {path}", stacklevel=3)
     for error in results.unwritten:

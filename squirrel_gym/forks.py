@@ -16,11 +16,11 @@ _MOST_FORKS = 4
 _inherited: list[Callable[[], Any]] = []
 
 
-def do_all(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+def do_all(jobs: Sequence[Callable[[], Result]], most: int | None = None) -> list[Result]:
     """What each job returns. Forking is safe only on Linux, and with no other thread at work."""
     count = 1
     if sys.platform == "linux" and not multiprocessing.current_process().daemon:
-        count = min(len(os.sched_getaffinity(0)), len(jobs), _MOST_FORKS)
+        count = min(len(os.sched_getaffinity(0)), len(jobs), most or _MOST_FORKS, _MOST_FORKS)
     if count < 2 or threading.active_count() > 1:
         return [job() for job in jobs]
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _inherit, (jobs,))

@@ -14,7 +14,7 @@ Step = tuple[int, float, bool, bool]
 
 
 class Scene(ABC):
-    """A world for the episode loop. Its last state is where episodes end."""
+    """A world for the training loop. Its last state is where episodes end."""
 
     n_states: int
     n_actions: int

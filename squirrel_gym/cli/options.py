@@ -60,7 +60,11 @@ as_json = together(
     click.option("--json", "as_json", is_flag=True, help="Print JSON, and only that.")
 )
 workers = together(
-    click.option("--workers", type=int, help="Processes to use.  [default: one a core]"),
+    click.option(
+        "--workers",
+        type=int,
+        help="Processes to use.  [default: one per core, or none for a small study]",
+    ),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
 )
 

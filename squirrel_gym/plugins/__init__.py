@@ -1,1 +1,1 @@
-"""The agent contract, finding agents, and the episode loop that drives any of them."""
+"""The agent contract, finding agents, and the training loop that drives any of them."""

@@ -1,4 +1,4 @@
-"""The episode loop. Both engines run this code: one as Python, the other compiled."""
+"""The training loop. Both engines run this code: one as Python, the other compiled."""
 
 from typing import Any, Protocol
 

@@ -30,14 +30,14 @@ def write_run(run: Run, problem: Problem, folder: Path) -> list[Path]:
     return [path for path in kept if path]
 
 
-def write_study(results: Results, store: Store, folder: Path) -> None:
+def write_study(results: Results, store: Store, folder: Path, workers: int | None = None) -> None:
     """Write the exports, the plots and the report, or as many of them as can be written.
 
     A file is replaced only if it is ours, unedited, and about runs that the new one covers too.
     """
     covers: list[list[Any]] = [[setup.key for setup in results.plan.setups], results.plan.seeds]
     envs = list(by_env(results))[:MOST_ENVS_PLOTTED]
-    pictures = dict(zip(envs, galleries(results, envs), strict=True))
+    pictures = dict(zip(envs, galleries(results, envs, workers), strict=True))
     plots: dict[str, bytes] = {}
     for number, env in enumerate(envs, 1):
         stem = f"plots/{number}-{re.sub('[^A-Za-z0-9]+', '-', env)[:60].strip('-')}"

@@ -33,11 +33,13 @@ class Picture(NamedTuple):
     png: bytes
 
 
-def galleries(source: Source, envs: Sequence[EnvLike | None]) -> list[list[Picture]]:
+def galleries(
+    source: Source, envs: Sequence[EnvLike | None], workers: int | None = None
+) -> list[list[Picture]]:
     """The pictures of each env."""
     jobs = [(n, partial(draw, *job)) for n, env in enumerate(envs) for job in _makers(source, env)]
     found: list[list[Picture]] = [[] for _ in envs]
-    for (number, _), picture in zip(jobs, do_all([job for _, job in jobs]), strict=True):
+    for (number, _), picture in zip(jobs, do_all([job for _, job in jobs], workers), strict=True):
         found[number] += [picture] if picture else []
     return found
 
