@@ -1,5 +1,7 @@
 """`list`."""
 
+from collections import Counter, defaultdict
+
 import click
 
 from .printing import print_facts
@@ -16,7 +18,7 @@ def list_all() -> None:
     from ..user_code.targets import PluginError
 
     click.secho("Agents", bold=True)
-    meanings: dict[str, None] = {}
+    meanings: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name, plugin in sorted(plugins().items()):
         origin = f"{plugin.distribution} {plugin.version}"
         click.echo(f"{click.style(name, bold=True)} ({origin})")
@@ -33,10 +35,14 @@ def list_all() -> None:
         click.echo(f"  {summary_of(cls) or 'It has no docstring.'}")
         defaults = (key if each.required else f"{key}={each.default}" for key, each in settings)
         click.echo(f"  {'  '.join(defaults) or 'No settings.'}")
-        meanings |= {f"{key}: {each.help}": None for key, each in settings if each.help}
+        for key, each in settings:
+            if each.help:
+                meanings[key, each.help].append(name)
     click.secho("\nSettings", bold=True)
-    for meaning in sorted(meanings):
-        click.echo(f"  {meaning}")
+    uses = Counter(key for key, _ in meanings)
+    for (key, meaning), agents in sorted(meanings.items()):
+        whose = f" ({', '.join(agents)})" if uses[key] > 1 else ""
+        click.echo(f"  {key}{whose}: {meaning}")
     click.secho("\nEnvs", bold=True)
     limits = {env_id: gym.spec(env_id).max_episode_steps for env_id in ENV_IDS + BENCHMARK_IDS}
     facts = {env_id: f"{n} steps" if n else "--env-arg size=N" for env_id, n in limits.items()}

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from ..reports.optimum import Optimum
 
 _WIDEST_MAP_PRINTED = 40
+_SHORT_OF_THE_CEILING = (
+    "\nThis optimum discounts, and does not count its steps. "
+    "The one from sg.solve(env, 1, horizon={}) earns the ceiling."
+)
 
 
 @click.command()
@@ -125,6 +129,10 @@ def solve(
         click.secho(f"\nHidden state: {optimum.hidden}\n", fg="yellow", bold=True)
     value = f"{optimum.start_value:.9g} (residual {optimum.solution.residual:.1e})"
     print_facts({"start value": value, **optimum.score.facts()})
+    if (score := optimum.score).ceiling and score.ceiling - score.mean_return > abs(
+        score.ceiling
+    ) / 100:
+        click.echo(_SHORT_OF_THE_CEILING.format(score.step_limit))
     _print_maps(optimum)
     for finding in findings:
         click.secho(f"\n{finding}", fg="yellow")

@@ -88,7 +88,12 @@ def _endless(problem: Problem, solution: Solution, unfinished: float, name: Name
         opening = f"{where} best policy never ends the episode unless it slips."
     else:
         return None
-    return f"{opening} {_loop(route, name, bool(could_end))}" if route else opening
+    if not route:
+        return opening
+    states = np.array(route.states[route.loop_start :])
+    pairs = states * table.n_actions + solution.policy[states]
+    luck = " when chance keeps it on that loop" * bool(np.diff(table.offsets)[pairs].max() > 1)
+    return f"{opening} {_loop(route, name, bool(could_end), luck)}"
 
 
 def _can_end(table: Table) -> Flags:
@@ -117,7 +122,7 @@ def _wants_its_loop(route: Route, solution: Solution) -> bool:
     return bool(lap + gamma ** len(rewards) * value >= value - slack)
 
 
-def _loop(route: Route, name: Namer, could_end: bool) -> str:
+def _loop(route: Route, name: Namer, could_end: bool, luck: str) -> str:
     states, rewards = route.states[route.loop_start :], route.rewards[route.loop_start :]
     lap = _shortest_repeat([*zip(map(name, states), rewards, strict=True)])
     states, rewards = states[:lap], rewards[:lap]
@@ -128,9 +133,9 @@ def _loop(route: Route, name: Namer, could_end: bool) -> str:
         earned = 0.0
     if earned > 0:
         every = f"every {len(states)} steps" if len(states) > 1 else "every step"
-        return f"{actor} farms the loop {path}, which pays {number(earned)} {every}."
+        return f"{actor} farms the loop {path}, which pays {number(earned)} {every}{luck}."
     why = ", as no ending pays more" if could_end else ""
-    return f"{actor} stays in the loop {path}, which pays {number(earned)} a lap{why}."
+    return f"{actor} stays in the loop {path}, which pays {number(earned)} a lap{luck}{why}."
 
 
 def _shortest_repeat(steps: list[tuple[str, float]]) -> int:

@@ -78,8 +78,8 @@ def conclusions(results: Results) -> dict[str, list[str]]:
             outcome = "the runner-up is in fact better"
         found[lead.env].append(
             f"{sweep.winner.name} won its sweep with {number(sweep.winner.mean_return)}. On fresh "
-            f"seeds it scores {number(sweep.retest.mean_return)}, and leads the runner-up "
-            f"({sweep.runner_up.variant}) by {difference_cell(lead)}: {outcome}."
+            f"seeds it scores {number(sweep.retest.mean_return)}, and its difference from the "
+            f"runner-up ({sweep.runner_up.variant}) is {difference_cell(lead)}: {outcome}."
         )
     return found
 
@@ -88,9 +88,10 @@ def _on_agents(results: Results, env: str) -> Iterator[str]:
     best, *others = results.leaders[env]
     ceiling = best.summary["ceiling"]
     scale = "sampled" if ceiling is None else f"ceiling {number(ceiling)}"
-    fresh = ", on fresh seeds" if best.setup in results.retests else ""
-    lead = "has the highest mean return," if others else "has a mean return of"
-    yield f"{best.name} {lead} {number(best.mean_return)} ({scale}{fresh})."
+    fresh = " on fresh seeds" if best.setup in results.retests else ""
+    verb = "shares" if others and others[0].mean_return == best.mean_return else "has"
+    lead = f"{verb} the highest mean return," if others else "has a mean return of"
+    yield f"{best.name} {lead} {number(best.mean_return)}{fresh} ({scale})."
     against = [gap for gap in results.differences if (gap.env, gap.first) == (env, best.name)]
     if behind := [gap.second for gap in against if gap.clear and gap.mean > 0]:
         yield f"It is clearly ahead of {', '.join(behind)}."

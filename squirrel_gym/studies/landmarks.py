@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from ..mdp.ceilings import ceiling
 from ..mdp.evaluation import expect
 from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
@@ -18,7 +19,7 @@ def _remembered(find: _Finder) -> _Finder:
     tables: WeakKeyDictionary[Table, dict[object, Any]] = WeakKeyDictionary()
 
     @wraps(find)
-    def remember(problem: Problem, *arguments: float) -> Any:
+    def remember(problem: Problem, *arguments: object) -> Any:
         known = tables.setdefault(problem.table, {})
         if (key := (problem.step_limit, problem.start.tobytes(), *arguments)) not in known:
             known[key] = find(problem, *arguments)
@@ -34,10 +35,14 @@ def random_return(problem: Problem) -> float:
 
 
 @_remembered
-def near_optimal_return(problem: Problem, gamma: float) -> float | None:
-    """95% of the way from the random policy's return to that of the optimum for `gamma`."""
+def near_optimal_return(problem: Problem, gamma: float | None) -> float | None:
+    """95% of the way from the random policy to the optimum for `gamma`, or else to the ceiling."""
     try:
-        best = expect(solve(problem, gamma).policy, problem).mean_return
+        best = (
+            ceiling(problem)
+            if gamma is None
+            else expect(solve(problem, gamma).policy, problem).mean_return
+        )
     except ValueError:
         return None
     floor = random_return(problem)

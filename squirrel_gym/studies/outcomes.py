@@ -14,6 +14,7 @@ from ..compiler.backup import Backup
 from ..compiler.failures import CompileError
 from ..global_random import caller_paused
 from ..mdp.evaluation import evaluate
+from ..mdp.policies import counts_steps
 from ..mdp.problem import Problem
 from ..mdp.solving import DEFAULT_GAMMA
 from ..mdp.table import Floats
@@ -167,7 +168,9 @@ def _outcome(
         "episodes": len(returns),
         "steps": int(live.loop.lengths.sum()),
         "regret": float(find_regret()[-1]) if find_regret else None,
-        **_time_to_learn(history, problem, gamma),
+        **_time_to_learn(
+            history, problem, gamma, counts_steps(policy.shape, *live.loop.visits.shape)
+        ),
         "engine": live.engine,
         "varied": bool(returns.min() < returns.max()),
         "learned": digest(*(array.tobytes() for array in arrays.values()))[:16],
@@ -179,10 +182,10 @@ def _outcome(
     return Outcome(live.seed, facts, np.append(curve, history).astype("<f8").tobytes(), example)
 
 
-def _time_to_learn(history: Floats, problem: Problem, gamma: Any) -> dict[str, Any]:
+def _time_to_learn(history: Floats, problem: Problem, gamma: Any, by_step: bool) -> dict[str, Any]:
     mark = None
-    if len(history) and not problem.why_stepped and isinstance(gamma, float):
-        mark = near_optimal_return(problem, gamma)
+    if len(history) and not problem.why_stepped and (by_step or isinstance(gamma, float)):
+        mark = near_optimal_return(problem, None if by_step else gamma)
     if mark is None:
         return {"reached_95": None, "steps_to_95": None}
     steps = history[history[:, RETURN] >= mark, STEPS]

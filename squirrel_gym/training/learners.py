@@ -43,7 +43,7 @@ def check_learner(learner: object, settings: Mapping[str, Any]) -> None:
 
 
 def check_fit(learner: object, problem: Problem) -> None:
-    """Raise a ValueError if `learner` was made for other states or actions, or fewer steps."""
+    """Raise a ValueError if `learner` was made for other states or actions, or another step limit."""
     sizes = {"states": problem.states.size, "actions": problem.actions.size}
     for evidence, shape in _signs_of_size(learner, problem.states.size):
         if any(sizes[axis] != size for axis, size in shape.items()):
@@ -54,11 +54,11 @@ def check_fit(learner: object, problem: Problem) -> None:
                 "train a new agent there"
             )
     origin = origin_of(learner)
-    if origin and takes_task(type(learner)) and origin.step_limit < problem.step_limit:
+    if origin and takes_task(type(learner)) and origin.step_limit != problem.step_limit:
         raise ValueError(
             f"this {type(learner).__name__} was made for a task with a step limit of "
             f"{origin.step_limit:,}, but {problem.name} has one of {problem.step_limit:,}. Pass "
-            "its class to train a new agent there"
+            "its class to train a new agent there, or give make_agent a task with that limit"
         )
 
 

@@ -19,7 +19,7 @@ from ..mdp.problem import Problem
 from ..mdp.sampled_world import SampledWorld
 from ..mdp.stepping import SteppedWorld
 from ..plugins.budget import Budget
-from ..plugins.contract import build_agent, is_compiled, takes_task
+from ..plugins.contract import build_agent, is_compiled
 from ..plugins.fingerprint import Fingerprint, Scope
 from ..plugins.loop import Loop, World, make_loop
 from ..plugins.task import task_of
@@ -137,10 +137,7 @@ class LiveRun:
 
     def q(self) -> NDArray[np.float64] | None:
         q = self._read(lambda agent: getattr(agent, "q", None))
-        if not isinstance(q, np.ndarray | list):
-            return None
-        by_step = np.shape(q)[1:] == self.loop.visits.shape and takes_task(self._cls)
-        return np.array(q[: self._problem.step_limit] if by_step else q, np.float64)
+        return np.array(q, np.float64) if isinstance(q, np.ndarray | list) else None
 
     def epsilon(self) -> float | None:
         """The agent's present chance of a random action, if it has one."""

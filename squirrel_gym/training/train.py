@@ -58,8 +58,9 @@ def train(
         total_steps: Steps of training, in place of episodes. Checkpoints, and schedules that are
             shares of the run, then follow steps. The last step truncates its episode.
         seed: Seeds the env, and a new agent's own stream.
-        engine: "auto" compiles wherever that gives the same bits as stepping the env. "stepwise"
-            forces stepping, and "compiled" raises instead of falling back to it.
+        engine: "auto" compiles the agent, or at least samples the env from its table, wherever that
+            gives the same bits as stepping the env. "stepwise" forces stepping, and "compiled"
+            raises instead of falling back to Python.
         checkpoints: How many times the greedy policy is scored along the way.
         measure: Is given the agent at each checkpoint, of which there are then 20 by default, and
             returns a dict of numbers or arrays. The run's `measures` stacks them.

@@ -136,8 +136,8 @@ def test_a_budget_of_steps_in_one_long_episode():
 
 
 @pytest.mark.parametrize("name", BY_STEP)
-def test_a_learner_goes_on_under_a_shorter_limit(name):
+def test_a_learner_goes_on_with_its_model(name):
     how = {"episodes": 5, "engine": "stepwise"}
     learner = sg.train(name, RIVER, **how).learner
-    run = sg.train(learner, gym.make(RIVER, max_episode_steps=8), **how)
-    assert learner.model.tries.sum() == 5 * 20 + 5 * 8 and run.policy.shape == (8, 6)
+    run = sg.train(learner, river(2), **how)
+    assert learner.model.tries.sum() == 2 * 5 * 20 and run.policy.shape == (20, 6)

@@ -82,3 +82,8 @@ def test_starts_from_which_home_is_out_of_reach_are_named(command, maze, finding
     rows = f"maze={maze.split()}"
     output = command("solve", "SquirrelMaze-custom-v0", "--env-arg", rows, "--step-limit", 3)[1]
     assert f"Home cannot be reached in 50.0% of episodes. {finding}" in output
+
+
+def test_a_loop_that_chance_can_break_says_so():
+    P = {0: {0: [go(0, 2, 0.6), go(1, -4, 0.4)]}, 1: {0: [go(0)]}}
+    assert "pays 2.000 every step when chance keeps it on" in audit(sg.TableEnv(P))[0]

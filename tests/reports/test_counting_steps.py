@@ -6,7 +6,10 @@ import pytest
 from matplotlib.quiver import Quiver
 
 import squirrel_gym as sg
+from squirrel_gym.mdp.problem import Problem
+from squirrel_gym.mdp.sampling import sample_episodes
 from squirrel_gym.reports.gallery import galleries
+from squirrel_gym.studies.caller import left_as_given
 
 CLASSIC, LAKE = "SquirrelMaze-classic-stoch-v0", "FrozenLake-v1"
 LEFT, RIGHT = 0, 1
@@ -125,3 +128,21 @@ def test_a_saved_run_and_a_stored_study_have_their_pictures(tmp_path):
 def test_wrong_input(policy, step, message):
     with pytest.raises(ValueError, match=message):
         sg.plots.policy_map(policy, corridor(), step=step, **MAP)
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, gym.wrappers.RecordEpisodeStatistics])
+def test_a_study_can_step_an_env_that_was_tabulated_with_a_step_counter(wrap):
+    class Counting(gym.Env):
+        observation_space, action_space = gym.spaces.Discrete(1), gym.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            self.steps, self.total = 0, 0
+            return 0, {}
+
+        def step(self, action):
+            self.steps, self.total = self.steps + 1, self.total + 1
+            return 0, 1.0, False, self.steps >= 3, {}
+
+    env = wrap(sg.tabulate(Counting()))
+    with left_as_given(Problem(env)) as lent:
+        assert sample_episodes([0], lent, 1, seed=0)[0].total_reward == 3

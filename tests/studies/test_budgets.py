@@ -145,3 +145,13 @@ def test_regret_is_derived_from_the_bins_that_the_first_release_stored():
     row = sg.load("out").earlier[0].rows[0]
     run = sg.train("sarsa", row["env"], episodes=7, seed=0, engine="stepwise")
     assert row["regret"] == pytest.approx(run.regret[-1])
+
+
+def test_a_policy_that_counts_steps_is_timed_against_the_ceiling():
+    env, how = "SquirrelMaze-classic-stoch-v0", {"episodes": 60, "checkpoints": 10}
+    (row,) = sg.compare("ucbvi", env, seeds=1, **how, **HERE).rows
+    _, steps, returns, _ = sg.train("ucbvi", env, engine="stepwise", **how).checkpoints.T
+    to_ceiling, to_optimum = (
+        steps[returns >= 52.1 + 0.95 * (top - 52.1)] for top in (280.53, 249.32)
+    )
+    assert row["steps_to_95"] == to_ceiling[0] > to_optimum[0]

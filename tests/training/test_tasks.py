@@ -72,13 +72,16 @@ def test_make_agent_takes_a_task_or_assumes_one():
         sg.Task(3, [[0, 0]])
 
 
-def test_a_learner_goes_on_only_within_its_tasks_limit():
-    learner = sg.train(Lawful, sg.TableEnv(P, 0, step_limit=5), episodes=1).learner
-    assert sg.train(learner, sg.TableEnv(P, 0, step_limit=3), episodes=1).policy.shape == (3, 2)
-    short = sg.train(learner, sg.TableEnv(P, 0, step_limit=2), episodes=1)
-    assert short.counts_steps and sg.evaluate(short).mean_return == 1
-    with pytest.raises(ValueError, match="step limit of 5"):
-        sg.train(learner, sg.TableEnv(P, 0, step_limit=6))
+def test_a_learner_goes_on_only_under_its_tasks_limit():
+    learner = sg.train(Lawful, env := sg.TableEnv(P, 0, step_limit=5), episodes=1).learner
+    assert sg.train(learner, env, episodes=1, engine="stepwise").policy.shape == (5, 2)
+    for limit in 4, 6:
+        with pytest.raises(ValueError, match="step limit of 5"):
+            sg.train(learner, sg.TableEnv(P, 0, step_limit=limit))
+    with pytest.raises(ValueError, match="give make_agent a task"):
+        sg.train(sg.make_agent(Lawful, 2, 2), env)
+    # Cut to two steps, its actions could be taken for probabilities.
+    assert sg.evaluate(learner, sg.TableEnv(P, 0, step_limit=2)).mean_return == 1
 
 
 def test_a_newcomers_agent_that_counts_steps_is_scored_as_it_plays():

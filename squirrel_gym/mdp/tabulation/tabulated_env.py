@@ -4,6 +4,7 @@ import copy
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +16,10 @@ from .bench import Bench
 from .observations import Observations, observation_key
 from .snapshot import Snapshot
 from .texts import text_of
+
+# Snapshots hold stand-ins that raise if looked at, so they are kept from whatever goes through an
+# env's attributes to copy or compare them.
+_sources: WeakKeyDictionary[Env, tuple[Bench, dict[int, Snapshot]]] = WeakKeyDictionary()
 
 
 class TabulatedEnv(TableEnv):
@@ -29,7 +34,6 @@ class TabulatedEnv(TableEnv):
     _examples: list[Any] | None
     _numbers: dict[Hashable, int]
     _texts: dict[int, str]
-    _source: tuple[Bench, dict[int, Snapshot]] | None = None
 
     @classmethod
     def of(
@@ -45,7 +49,7 @@ class TabulatedEnv(TableEnv):
         if not env.keeps_numbering:
             examples = map(assembly.examples.__getitem__, range(assembly.n_states))
             env.looks = np.array([situation.observation for situation in examples])
-        env._source = bench, {k: snapshots[v.inner] for k, v in assembly.examples.items()}
+        _sources[env] = bench, {k: snapshots[v.inner] for k, v in assembly.examples.items()}
         env.metadata = dict(bench.env.metadata)
         if bench.render_mode in ("rgb_array", "ansi"):
             env.render_mode = bench.render_mode
@@ -85,6 +89,10 @@ class TabulatedEnv(TableEnv):
         return self._texts.get(number, f"state {state}")
 
     @property
+    def _source(self) -> tuple[Bench, dict[int, Snapshot]] | None:
+        return _sources.get(self)
+
+    @property
     def source(self) -> Env | None:
         """The env that was tabulated. A copy has none."""
         return self._source[0].env if self._source else None
@@ -108,4 +116,4 @@ class TabulatedEnv(TableEnv):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is only a table."""
-        return super().__getstate__() | {"_source": None, "_examples": None, "render_mode": None}
+        return super().__getstate__() | {"_examples": None, "render_mode": None}
