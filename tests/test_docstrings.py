@@ -158,7 +158,7 @@ def shortcuts(monkeypatch):
     open_pool, only_q = experiments.open_pool, {"q-learning": leaderboards.plugins()["q-learning"]}
     monkeypatch.setattr(leaderboards, "plugins", lambda: only_q)
     monkeypatch.setattr(leaderboards, "ENVS", leaderboards.ENVS[:1])
-    monkeypatch.setattr(experiments, "_write_folder", lambda results, store: None)
+    monkeypatch.setattr(experiments, "_write_folder", lambda *_: None)
     monkeypatch.setattr(Playback, "_play", lambda self, window: None)
     with ThreadPoolExecutor(1) as thread:
         monkeypatch.setattr(experiments, "open_pool", lambda *_: open_pool(1, None, thread))

@@ -43,7 +43,7 @@ def check_learner(learner: object, settings: Mapping[str, Any]) -> None:
 
 
 def check_fit(learner: object, problem: Problem) -> None:
-    """Raise a ValueError if `learner` was made for other states or actions, or another step limit."""
+    """Raise a ValueError if `learner` was made for other sizes, or another step limit."""
     sizes = {"states": problem.states.size, "actions": problem.actions.size}
     for evidence, shape in _signs_of_size(learner, problem.states.size):
         if any(sizes[axis] != size for axis, size in shape.items()):

@@ -23,8 +23,7 @@ def twin_of(env: trust.Env) -> trust.Env:
         if name == "P" or _can_be_shared(value)
     }
     if isinstance(base, TabulatedEnv):  # an ordinary copy would be only a table, with no pictures
-        copies[id(base)] = twin = object.__new__(type(base))
-        vars(twin).update(vars(base))
+        copies[id(base)] = base.twin()
     try:
         return copy.deepcopy(env, copies)
     except Exception:  # copying runs the code of whatever the env holds

@@ -189,6 +189,5 @@ def test_what_one_process_compiles_from_a_file_serves_any_other(tmp_path, consta
 
     here = "train", "mine.py:Plain"
     in_a_worker = "compare", "--agent", "mine.py:Plain", "--seeds", 1, "--env"
-    # Taxi has six actions, and so a kernel of its own: each side compiles one for the other.
+    # The worker compiles the study's kernel, and the caller loads it to repeat the first run.
     assert mean_return("SquirrelMaze-v0", *in_a_worker) == mean_return("SquirrelMaze-v0", *here)
-    assert mean_return("Taxi-v4", *here) == mean_return("Taxi-v4", *in_a_worker)

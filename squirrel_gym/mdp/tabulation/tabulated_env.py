@@ -114,6 +114,14 @@ class TabulatedEnv(TableEnv):
         with self.source_in_place() as source:
             return source.render()
 
+    def twin(self) -> "TabulatedEnv":
+        """A copy that can still draw through the source."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        if self._source:
+            _sources[twin] = self._source
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         """A copy is only a table."""
         return super().__getstate__() | {"_examples": None, "render_mode": None}
