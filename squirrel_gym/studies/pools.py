@@ -1,5 +1,6 @@
 """Where jobs run: in processes on this computer, or on a Dask cluster."""
 
+import gc
 import os
 import signal
 import sys
@@ -96,6 +97,7 @@ def _follow_parent(parent: int) -> None:
         os._exit(1)
 
     sys.stdout = sys.stderr  # what an agent prints must not end up among printed results
+    gc.set_threshold(100_000)  # most of what importing and compiling make lasts
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:  # on Windows, a launcher may stand between the two
         threading.Thread(target=watch, daemon=True).start()

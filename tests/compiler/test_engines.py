@@ -183,7 +183,7 @@ def test_what_one_process_compiles_from_a_file_serves_any_other(tmp_path, consta
 
     def mean_return(env, *words):
         line = "-m", "squirrel_gym", *words, env, "--episodes", 200, "--json"
-        printed = python(*line, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stdout
+        printed = python(*line, cwd=tmp_path).stdout
         result = json.loads(printed)
         return result.get("rows", [result])[0]["mean_return"]
 
