@@ -7,8 +7,10 @@ import numpy as np
 
 from ..jit import cached_jit
 from ..progress import progress_bar
-from .backups import OUTCOMES_AT_ONCE
 from .table import Flags, Floats, Indices, Table
+
+# After so many, there is a pause for Ctrl-C and for putting the states in order.
+OUTCOMES_AT_ONCE = 10_000_000
 
 
 class Expectation(NamedTuple):
@@ -47,6 +49,7 @@ def push(
         while count and step < limit:
             step, count, *parts = _push_forward(*before, count, step, *after, *room)  # type: ignore[call-arg]
             sums += parts
+            reached[:count].sort()  # in order, states lie side by side in memory
             report(step)
     total, successes, length, variance = sums.tolist()
     success_rate = None if goals is None else min(successes, 1.0)
