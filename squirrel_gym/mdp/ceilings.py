@@ -38,13 +38,13 @@ def best_return(
         elif gamma == 1 and steps * size > _MUCH_WORK:
             found = _by_stationary_optimum(table, start, steps, progress)
         if found is None:
-            found = _by_backward_induction(table, start, steps, gamma, progress)
+            found = by_backward_induction(table, start, steps, gamma, progress)
         known[key] = found
     return known[key]
 
 
-def _by_backward_induction(
-    table: Table, start: Floats, steps: int, gamma: float, progress: bool | None
+def by_backward_induction(
+    table: Table, start: Floats, steps: int, gamma: float = 1.0, progress: bool | None = False
 ) -> float:
     backups = Backups(table, gamma, in_place=False, start=start)
     with progress_bar("Ceiling", steps, progress) as report:

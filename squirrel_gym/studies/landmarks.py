@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
-from ..mdp.ceilings import ceiling
+from ..mdp.ceilings import by_backward_induction, ceiling
 from ..mdp.evaluation import expect
 from ..mdp.policies import uniform_policy
 from ..mdp.problem import Problem
@@ -31,7 +31,9 @@ def _remembered(find: _Finder) -> _Finder:
 @_remembered
 def random_return(problem: Problem) -> float:
     """The exact return of the policy that takes every action with the same chance."""
-    return expect(uniform_policy(problem.states.size, problem.actions.size), problem).mean_return
+    chain = problem.table.following(uniform_policy(problem.states.size, problem.actions.size))
+    # It soon may be anywhere, and going backwards over all states is quicker than following it.
+    return by_backward_induction(chain, problem.start, problem.step_limit)
 
 
 @_remembered
