@@ -17,6 +17,12 @@ from ..validation import check_integer
 from .surroundings import Surroundings
 
 _IDLE_SECONDS = 300
+_ENVIRONMENT = {
+    # All workers order their sets of strings alike, so that checking one run speaks for all.
+    "PYTHONHASHSEED": "0",
+    # Tables and compiled code soon pass the 300 MB that loky would take for a leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
+}
 
 
 class PoolClosedError(Exception):
@@ -69,8 +75,7 @@ def _local_pool(size: int | None) -> Iterator[Pool]:
                 timeout=_IDLE_SECONDS,
                 initializer=_follow_parent,
                 initargs=(os.getpid(),),
-                # All order their sets of strings alike, so that checking one run speaks for all.
-                env={"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0")},
+                env={name: os.environ.get(name, value) for name, value in _ENVIRONMENT.items()},
             )
         ]
         return used[0]  # type: ignore[no-any-return]
