@@ -11,7 +11,7 @@ import numpy as np
 from timing import seconds_per_unit
 
 import squirrel_gym as sg
-from squirrel_gym.mdp import ceilings
+from squirrel_gym.mdp import memo
 from squirrel_gym.reports.gallery import galleries
 
 
@@ -49,7 +49,7 @@ def measure(env_id, maze, folder):
         return timed(lambda: subprocess.run(line, check=True, capture_output=True))
 
     def score():
-        ceilings._known.clear()  # or only the call that warms up would find it
+        memo._known.clear()  # or only the call that warms up would find it
         sg.evaluate(run.policy, env)
 
     def step_of(agent, **budget):

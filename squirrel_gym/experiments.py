@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .files import FilePath
 from .mdp.trust import Env
 from .plugins.budget import Budget
-from .plugins.contract import merge_settings
+from .plugins.contract import merge_settings, unless_a_setting
 from .plugins.discovery import AgentLike
 from .studies.imports import forgetting_imports
 from .studies.plan import Plan
@@ -74,9 +75,9 @@ def compare(
         >>> [(row["alpha"], row["seed"]) for row in results.rows]
         [(0.1, 0), (0.1, 1), (0.5, 0), (0.5, 1)]
     """
-    settings = merge_settings(settings, more_settings, lambda: setting_names(agents))
-    if total_steps is not None and "total_steps" in setting_names(agents) - settings.keys():
-        settings["total_steps"], total_steps = total_steps, None
+    known = partial(setting_names, agents)
+    settings = merge_settings(settings, more_settings, known)
+    total_steps = unless_a_setting("total_steps", total_steps, known, settings)
     spec = {
         "title": "Comparison",
         "agents": agents,

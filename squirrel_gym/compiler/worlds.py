@@ -1,10 +1,10 @@
 """An env sampled from its table, draw for draw as the env itself would."""
 
 import copy
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..mdp.memo import remembered
 from ..mdp.problem import Problem
 from ..mdp.stepping import action_number
 from ..mdp.table import Floats, Integers, Table
@@ -12,19 +12,13 @@ from ..mdp.table import Floats, Integers, Table
 _OUTCOME = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminated", "u4")])
 _MAX_SHARED_OUTCOMES = 4
 
-# For each table, by step limit and start.
-_worlds: WeakKeyDictionary[Table, dict[tuple[int, bytes], "TableWorld"]] = WeakKeyDictionary()
-
 
 def table_world(problem: Problem, seed: int) -> "TableWorld":
-    known, key = (
-        _worlds.setdefault(problem.table, {}),
-        (problem.step_limit, problem.start.tobytes()),
-    )
-    if key not in known:
+    def make() -> TableWorld:
         odds = _shared_odds(problem.table)
-        known[key] = TableWorld(problem) if odds is None else SharedOddsWorld(problem, odds)
-    world = copy.copy(known[key])
+        return TableWorld(problem) if odds is None else SharedOddsWorld(problem, odds)
+
+    world = copy.copy(remembered("world", problem.table, problem.start, problem.step_limit, make))
     world.rng = np.random.Generator(np.random.PCG64(seed))
     return world
 

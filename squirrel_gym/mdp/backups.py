@@ -65,8 +65,12 @@ class Backups:
                 return True
         return False
 
-    def refresh(self) -> None:
-        """Make the next pass visit every block."""
+    def follow(self, chosen: Table, times: int, tolerance: float) -> None:
+        """Make passes over one policy's table, which is cheaper than weighing every action."""
+        follower = Backups(chosen, self.gamma, in_place=True)
+        follower.wanted[:], follower.values[:] = self.wanted, self.values
+        follower.repeat(times, tolerance)
+        self.values[:] = follower.values
         self._stale[:] = True
 
 

@@ -1,22 +1,20 @@
 """The highest mean return that any policy can earn within a number of steps."""
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..progress import progress_bar
 from .backups import Backups
 from .expectation import push
+from .memo import remembered
 from .problem import Problem
 from .table import ROUNDING, Floats, Integers, Table
 
-# For each table, by steps, start and gamma.
-_known: WeakKeyDictionary[Table, dict[tuple[int, bytes, float], float]] = WeakKeyDictionary()
 # Below these many backups of an outcome, the two shortcuts save nothing.
 _LITTLE_WORK, _MUCH_WORK = 10**7, 10**9
 # Just beyond rounding, this discount makes progress beat dawdling. It can hide a share of 2e-14 of
-# the largest value for each step, where rounding alone can hide about a tenth of that.
+# the largest value for each step.
 _ALMOST_1 = 1 - 2e-14
 # Stands for minus infinity, which times a chance of 0 would be NaN.
 _NO_WAY = -1e200
@@ -30,8 +28,7 @@ def ceiling(problem: Problem, gamma: float = 1.0, progress: bool | None = False)
 def best_return(
     table: Table, start: Floats, steps: int, gamma: float = 1.0, progress: bool | None = False
 ) -> float:
-    known, key = _known.setdefault(table, {}), (steps, start.tobytes(), gamma)
-    if key not in known:
+    def find() -> float:
         found, size = None, len(table.next_state)
         if gamma == 1 and size == table.n_states * table.n_actions and steps * size > _LITTLE_WORK:
             found = _by_best_ways(table, start, steps)
@@ -39,8 +36,9 @@ def best_return(
             found = _by_stationary_optimum(table, start, steps, progress)
         if found is None:
             found = by_backward_induction(table, start, steps, gamma, progress)
-        known[key] = found
-    return known[key]
+        return found
+
+    return remembered(("ceiling", gamma), table, start, steps, find)
 
 
 def by_backward_induction(
@@ -70,12 +68,8 @@ def _by_stationary_optimum(
         while not backups.repeat(batch, tolerance):
             if (work := work + 3 * batch) > most_work:  # perhaps a loop pays
                 return None
-            # Following one policy for a while is cheaper than weighing every action.
-            follower = Backups(table.under(greedy()), _ALMOST_1, in_place=True)
-            follower.wanted[:], follower.values[:] = backups.wanted, values
-            follower.repeat(8 * batch, tolerance)
-            values[:], batch = follower.values, batch + batch // 4
-            backups.refresh()
+            backups.follow(table.under(greedy()), 8 * batch, tolerance)
+            batch += batch // 4
             report(work)
     if values.min() < 0:
         return None

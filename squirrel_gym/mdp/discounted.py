@@ -31,11 +31,7 @@ def solve_discounted(table: Table, gamma: float, tolerance: float) -> Solution:
         chosen = table.under(policy)
         if (misses <= np.maximum(tolerance, _rounding(chosen, values, gamma)[:, 0])).all():
             break
-        # Following one policy for a while is cheaper than weighing every action.
-        follower = Backups(chosen, gamma, in_place=True)
-        follower.values[:] = values
-        follower.repeat(4 * batch, tolerance / 2)
-        values[:] = follower.values
+        backups.follow(chosen, 4 * batch, tolerance / 2)
         iterations += batch
         if iterations >= MAX_ITERATIONS:
             raise ConvergenceError(
@@ -43,7 +39,6 @@ def solve_discounted(table: Table, gamma: float, tolerance: float) -> Solution:
                 f"{iterations:,} iterations. Use a smaller gamma or a larger tolerance"
             )
         batch = min(batch + batch // 4, MAX_ITERATIONS - iterations)
-        backups.refresh()
     find_ties = partial(_find_ties, table, values, q, gamma)
     return Solution(values, q, policy, gamma, residual, _find_ties=find_ties)
 

@@ -241,9 +241,11 @@ def merge_settings(
     return {**settings, **keywords}
 
 
-def unless_a_setting(name: str, value: Any, cls: type, settings: dict[str, Any]) -> Any:
-    """A keyword's `value`. If the agent has a setting of that name, it goes there instead."""
-    if value is None or name not in defaults_of(cls).keys() - settings.keys():
+def unless_a_setting(
+    name: str, value: Any, known: Callable[[], Collection[str]], settings: dict[str, Any]
+) -> Any:
+    """A keyword's `value`. If that is the name of a `known` setting, it goes there instead."""
+    if value is None or name not in known() or name in settings:
         return value
     settings[name] = value
     return None

@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -133,8 +133,9 @@ def make_agent(
         True
     """
     cls = find_agent(agent)
-    settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
-    task = unless_a_setting("task", task, cls, settings)
+    known = partial(defaults_of, cls)
+    settings = merge_settings(settings, more_settings, known)
+    task = unless_a_setting("task", task, known, settings)
     settings = complete_settings(cls, with_table_copied(cls, settings))
     sizes = check_integer("n_states", n_states, 1), check_integer("n_actions", n_actions, 1)
     if task is not None and not (isinstance(task, Task) and task.legal.shape == sizes):

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ..global_random import caller_paused
@@ -81,11 +82,12 @@ def train(
     """
     if isinstance(agent, AgentLike):
         name, cls = agent_name(agent), find_agent(agent)
-        settings = merge_settings(settings, more_settings, lambda: defaults_of(cls))
+        known = partial(defaults_of, cls)
+        settings = merge_settings(settings, more_settings, known)
         settings = with_table_copied(cls, settings)
-        reset_options = unless_a_setting("reset_options", reset_options, cls, settings)
-        measure = unless_a_setting("measure", measure, cls, settings)
-        total_steps = unless_a_setting("total_steps", total_steps, cls, settings)
+        reset_options = unless_a_setting("reset_options", reset_options, known, settings)
+        measure = unless_a_setting("measure", measure, known, settings)
+        total_steps = unless_a_setting("total_steps", total_steps, known, settings)
         problem = as_problem(env, reset_options)
         sizes = problem.states.size, problem.actions.size
         origin = Origin(name, complete_settings(cls, settings), sizes, problem.step_limit)
